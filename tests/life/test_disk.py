@@ -3,6 +3,7 @@
 import datetime as dt
 import random
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -80,6 +81,7 @@ def test_an_old_version_of_the_latest_view_stays_for_as_long_as_it_is_read(tmp_p
 def test_vectors_of_texts_that_have_gone_are_dropped_and_no_live_text_is_embedded_again(shop, hurried, monkeypatch):
     monkeypatch.setattr(vector_census, "_LEAST_DEAD", 10)
     monkeypatch.setattr(vector_census, "_LOOK_SECONDS", 0)
+    monkeypatch.setattr(vector_census, "_PATIENCE_SECONDS", 0)
     monkeypatch.setattr(retention, "interval", lambda keep: 3600)
     monkeypatch.setattr(log, "KEEP_VERSIONS", dt.timedelta(minutes=1))
     with shop.running():
@@ -88,7 +90,7 @@ def test_vectors_of_texts_that_have_gone_are_dropped_and_no_live_text_is_embedde
         for edition in range(8):
             shop.send(*(shop.product(key, f"lamp{key} edition{edition}") for key in range(20)))
             shop.settle()
-        wait_until(lambda: read_coverage(folder).rows <= 2 * 21, "a collection")
+        wait_until(lambda: read_coverage(folder).rows <= 1.5 * 21, "a collection")
         wait_until(lambda: sum(path.is_dir() for path in folder.iterdir()) == 1, "the old table to go")
         for text in ("kettle", "lamp3 edition7"):
             assert shop.search(text).results[0].why.vector == 1
@@ -119,6 +121,36 @@ def test_a_collection_keeps_what_is_asked_for_or_added_while_it_works(tmp_path, 
     assert (values == vectors[kept]).all()
     assert [next(iter(reader.nearest(after, vectors[at], 1))) for at in (7, 999, 1000)] == [7, 999, 1000]
     assert [VectorWriter(tmp_path, vectors[0]).has(at) for at in (7, 500, 1000)] == [True, False, True]
+
+
+def test_a_small_collection_stores_its_vectors_twice_only_after_the_old_table_has_gone(tmp_path, monkeypatch):
+    monkeypatch.setattr(vector_view, "_ROWS_PER_APPEND", 100)
+    vectors = np.random.default_rng(0).normal(size=(1000, 32)).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    writer = VectorWriter(tmp_path, vectors[0])
+    writer.add(range(1000), vectors, "text", [(1, 1000)])
+    writer.collect(lambda: np.arange(600))
+
+    def stored():
+        return lance.open_table(tmp_path / read_coverage(tmp_path).table).count_rows()
+
+    assert (stored(), writer.is_untidy) == (0, False)
+    monkeypatch.setattr(vector_view, "_KEEP_VERSIONS", dt.timedelta(0))
+    assert writer.is_untidy
+    writer.tidy()
+    assert (stored(), sum(path.is_dir() for path in tmp_path.iterdir())) == (600, 1)
+
+
+def test_vectors_are_collected_once_a_third_have_been_dead_for_a_minute(monkeypatch):
+    text = SimpleNamespace(mark=SimpleNamespace(recipe="any", serial=1), count=lambda serials: 10_000)
+    census = vector_census.Census()
+
+    def is_due(second, rows):
+        monkeypatch.setattr(vector_census, "time", SimpleNamespace(monotonic=lambda: second))
+        return census.is_due(text, rows)
+
+    looks = [(0, 15_000), (100, 15_000), (110, 15_001), (155, 15_001), (160, 15_001), (170, 15_001)]
+    assert [second for second, rows in looks if is_due(second, rows)] == [160]
 
 
 def test_a_failed_compaction_is_shown_while_changes_go_on_and_is_tried_again(shop, monkeypatch, caplog):

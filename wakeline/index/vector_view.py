@@ -178,8 +178,8 @@ class VectorWriter:
     @property
     def is_untidy(self) -> bool:
         rows = self.coverage.rows
-        is_behind = rows - self._stored >= _ROWS_PER_APPEND or rows - self.coverage.indexed > EXACT_UP_TO
-        return is_behind or self._has_unread_table
+        is_behind = rows - self._stored >= _ROWS_PER_APPEND and self._switched_at is None
+        return is_behind or rows - self.coverage.indexed > EXACT_UP_TO or self._has_unread_table
 
     @property
     def _has_unread_table(self) -> bool:
@@ -203,9 +203,9 @@ class VectorWriter:
         table, kept = new_table(self._folder / name, dimensions), int(is_kept.sum())
         array = VectorArray(self._folder / name, dimensions, writable=True)
         _copy_rows(self._array, np.flatnonzero(is_kept), array, 0)
-        if kept:
-            table.add(array.as_arrow(0, kept))
+        # Without an index, readers need only the flat copy, so the table is filled once the old one has gone.
         if indexed := kept if kept > EXACT_UP_TO else 0:
+            table.add(array.as_arrow(0, kept))
             table.create_index("vector", config=_index_for(kept, dimensions))
         checksum = array.checksum(0, kept)
         with self._switching:
@@ -216,7 +216,7 @@ class VectorWriter:
             coverage = replace(coverage, table=name, rows=rows, copied=rows, indexed=indexed, trained_on=indexed)
             coverage.checksum = array.checksum(kept, rows, checksum)
             write_json(self._folder / "coverage.json", coverage)
-            self.coverage, self._table, self._array, self._stored, self._appends = coverage, table, array, kept, 0
+            self.coverage, self._table, self._array, self._stored, self._appends = coverage, table, array, indexed, 0
             self._sorted, self._unsorted = np.sort(array.read_hashes(0, rows)), set()
 
     def _drop_other_tables(self) -> None:
