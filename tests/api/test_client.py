@@ -16,7 +16,7 @@ from tests.program import Program
 from tests.servers.process import free_port
 from tests.serving.shop import TOKENS, stocked
 from wakeline.langchain import WakelineRetriever
-from wakeline.shapes.tools import TOOLS, WRITE_TOOLS
+from wakeline.shapes.tools import EVERY_TOOL
 
 CALLS = [
     ("describe", {}),
@@ -59,7 +59,7 @@ def remote(url):
 
 
 def test_every_tool_is_a_method():
-    assert {name for name in vars(wakeline.Client) if name[0] != "_"} == {*TOOLS, *WRITE_TOOLS, "close"}
+    assert {name for name in vars(wakeline.Client) if name[0] != "_"} == {*EVERY_TOOL, "close"}
 
 
 @pytest.mark.parametrize(("tool", "arguments"), CALLS)

@@ -8,6 +8,7 @@ from wakeline.shapes.describe import DescribeReply
 from wakeline.shapes.filter import FilterReply
 from wakeline.shapes.get import GetReply
 from wakeline.shapes.history import HistoryReply
+from wakeline.shapes.memory import BlockReply, ForgetReply, NewMemory, RecallReply, RememberManyReply, RememberReply
 from wakeline.shapes.pushes import PushReply
 from wakeline.shapes.related import RelatedReply
 from wakeline.shapes.search import SearchReply
@@ -17,18 +18,24 @@ __all__ = [
     "AggregateReply",
     "AllOf",
     "AnyOf",
+    "BlockReply",
     "Bucket",
     "Client",
     "Condition",
     "DescribeReply",
     "FilterReply",
+    "ForgetReply",
     "GetReply",
     "HistoryReply",
     "Metric",
+    "NewMemory",
     "Order",
     "PushReply",
+    "RecallReply",
     "Record",
     "RelatedReply",
+    "RememberManyReply",
+    "RememberReply",
     "SearchReply",
     "Unavailable",
     "UsageError",

@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast
 
 from pydantic import BaseModel
 
+from wakeline.shapes import memory
 from wakeline.shapes.aggregate import AggregateReply, AggregateRequest
 from wakeline.shapes.describe import DescribeReply, DescribeRequest
 from wakeline.shapes.filter import FilterReply, FilterRequest
@@ -54,6 +55,11 @@ class Client:
     history = _method(HistoryRequest, HistoryReply)
     put = _method(PutRequest, PushReply)
     remove = _method(RemoveRequest, PushReply)
+    remember = _method(memory.RememberRequest, memory.RememberReply)
+    remember_many = _method(memory.RememberManyRequest, memory.RememberManyReply)
+    recall = _method(memory.RecallRequest, memory.RecallReply)
+    forget = _method(memory.ForgetRequest, memory.ForgetReply)
+    block = _method(memory.BlockRequest, memory.BlockReply)
 
     def close(self) -> None:
         self._backend.close()

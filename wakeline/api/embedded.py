@@ -11,6 +11,8 @@ from wakeline.config.loading import DEFAULT_PATH
 from wakeline.config.reloading import reloaded
 from wakeline.index.folder import IndexFolder
 from wakeline.serving.access import grant_named
+from wakeline.serving.memory.desk import Desk
+from wakeline.serving.memory.tools import AT_THE_DESK, call_at
 from wakeline.serving.pushing import Pushing
 from wakeline.serving.service import Service
 from wakeline.serving.write_tools import write
@@ -29,6 +31,9 @@ class Embedded:
         self._pushing = Pushing(self._service.folder)
 
     def call(self, tool: str, request: BaseModel, reply: type[R]) -> R:
+        if tool in AT_THE_DESK:
+            desk = Desk(self._service, self._pushing)
+            return cast(R, call_at(desk, tool, request.model_dump(exclude_unset=True), self._grant))
         if not isinstance(request, Request):
             return cast(R, write(self._pushing, tool, request.model_dump(exclude_unset=True), self._grant))
         if tool == "search" or getattr(request, "query", None):

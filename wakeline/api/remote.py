@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from wakeline.domain.errors import Unavailable, UsageError, WakelineError
 from wakeline.domain.values import from_json, to_json
 from wakeline.shapes.common import ErrorReply
+from wakeline.shapes.memory import BankRequest
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -25,7 +26,7 @@ class Remote:
 
     def call(self, tool: str, request: BaseModel, reply: type[R]) -> R:
         body = to_json(request.model_dump(exclude_unset=True))
-        timeout = self._timeout + (vars(request)["timeout"] if vars(request).get("after") else 0)
+        timeout = self._timeout + _longest_wait(request)
         try:
             response = self._http.post(f"/v1/{tool}", content=body, timeout=timeout)
         except httpx.HTTPError as error:
@@ -44,3 +45,10 @@ class Remote:
 
     def close(self) -> None:
         self._http.close()
+
+
+def _longest_wait(request: BaseModel) -> float:
+    """A write to a bank waits for its turn, and then to be searchable."""
+    if isinstance(request, BankRequest):
+        return 2 * request.timeout
+    return float(vars(request)["timeout"] if vars(request).get("after") else 0)

@@ -24,6 +24,7 @@ def serve(
         str | None, typer.Option(metavar="NAME", help="With --stdio, keep to the limits of the config's [tokens.NAME].")
     ] = None,
     mcp_writes: McpWrites = False,
+    memory: Annotated[bool, typer.Option("--memory", help="With --stdio, offer the memory tools instead.")] = False,
     replica: Annotated[
         bool, typer.Option("--replica", help="Keep a read-only copy of the index in the config's [storage].")
     ] = False,
@@ -35,6 +36,8 @@ def serve(
         raise UsageError("--stdio listens on no address.", "Leave out --listen or --stdio.")
     if token is not None and not stdio:
         raise UsageError("--token is for --stdio.", "Over HTTP, each request brings its own token.")
+    if memory and not stdio:
+        raise UsageError("--memory is for --stdio.", "Over HTTP, the memory tools are always at /mcp/memory.")
     workspace = Workspace(config, index)
     if replica:
         if stdio or mcp_writes:
@@ -48,7 +51,7 @@ def serve(
         from wakeline.serving.mcp_stdio import serve_stdio
 
         workspace.reader_config(model)  # A missing index or a wrong model is refused now, not at the first call.
-        serve_stdio(lambda: workspace.service(model), workspace.config, token, stop_signal())
+        serve_stdio(lambda: workspace.service(model), workspace.config, token, stop_signal(), memory=memory)
         return
     workspace.listen_on(listen)
     workspace.reader_config(model)

@@ -13,6 +13,7 @@ from wakeline.config.cluster import ClusterConfig
 from wakeline.config.databases import DatabaseAddress, database_address, is_database
 from wakeline.config.history import HistoryConfig
 from wakeline.config.http import HttpConfig, McpConfig
+from wakeline.config.memory import MemoryConfig
 from wakeline.config.ranking import ProfileConfig, SearchConfig
 from wakeline.config.section import HttpUrl, Section
 from wakeline.config.storage import StorageConfig
@@ -240,6 +241,7 @@ class Config(Section):
     embedding: EmbeddingConfig = EmbeddingConfig()
     search: SearchConfig = SearchConfig()
     profiles: dict[str, ProfileConfig] = {}
+    memory: MemoryConfig = MemoryConfig()
     http: HttpConfig = HttpConfig()
     mcp: McpConfig = McpConfig()
     tokens: dict[str, TokenConfig] = {}

@@ -10,6 +10,7 @@ from xxhash import xxh3_64_hexdigest
 
 from wakeline.domain.condition import Condition
 from wakeline.domain.errors import UsageError
+from wakeline.domain.memory import is_bank
 from wakeline.domain.names import choose_from, is_named, nearest
 from wakeline.domain.schema import UNKNOWN, Column, Schema
 from wakeline.domain.values import Values, to_json
@@ -138,6 +139,8 @@ class Rules:
                     rule = _overlaid(rule, replace(section, where=(), where_present=section.where))
                 elif is_named(collection, name):
                     rule = _overlaid(rule, section)
+            if is_bank(collection):  # What a bank stores is fixed, or it could not be read back.
+                rule = TableRule(references=(DeclaredReference(("follows",), collection),))
             self._resolved[collection] = rule
         return rule
 

@@ -39,6 +39,14 @@ def moment(text: str, argument: str) -> int:
         raise UsageError(f"`{argument}` is not a time.", remedy) from None
 
 
+def spelled(text: str, argument: str) -> str:
+    """A time that a user gave, in the one spelling that sorts as text."""
+    try:
+        return str(iso(moment(text, argument)))
+    except OverflowError:
+        raise UsageError(f"`{argument}` is out of range.", "Give a year from 2 to 9998.") from None
+
+
 def last_moment(text: str, argument: str) -> int:
     """As `moment`, but a date is the end of its day."""
     try:

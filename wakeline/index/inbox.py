@@ -17,9 +17,11 @@ from msgspec.structs import replace
 
 from wakeline.domain import times
 from wakeline.domain.errors import Unavailable, Undecodable, UsageError, WakelineError
+from wakeline.domain.names import short_hash
 from wakeline.domain.pushes import Push
 from wakeline.domain.values import to_json
 from wakeline.index.folder import IndexFolder, sync_path
+from wakeline.index.locks import try_lock
 
 _LAYOUT = """
 PRAGMA journal_mode = WAL;
@@ -28,6 +30,8 @@ CREATE TABLE IF NOT EXISTS pushes (number INTEGER PRIMARY KEY AUTOINCREMENT, pus
 CREATE TABLE IF NOT EXISTS collections (name TEXT PRIMARY KEY, key TEXT NOT NULL);
 """
 _ABANDONED_SECONDS = 86_400
+_TURNS = 256
+"""Collections share this many lock files."""
 
 
 class Inbox:
@@ -54,6 +58,23 @@ class Inbox:
             if isinstance(error, OSError):
                 raise _failure(error) from None
             raise
+
+    @contextmanager
+    def turn(self, collection: str, timeout: float) -> Iterator[None]:
+        """For whoever reads a collection to decide what to push to it. It holds across threads and processes."""
+        deadline = time.monotonic() + timeout
+        try:
+            self._folder.mkdir(exist_ok=True)
+            lock = (self._folder / f"turn-{short_hash(collection) % _TURNS}.lock").open("ab")
+        except OSError as error:
+            raise _failure(error) from None
+        with lock:
+            while not try_lock(lock.fileno(), fcntl.LOCK_EX):
+                if time.monotonic() > deadline:
+                    remedy = "Nothing was stored. Try again, or give a longer `timeout`."
+                    raise Unavailable(f"Others kept writing to it for {timeout:g} seconds.", remedy, code="busy")
+                time.sleep(0.003)
+            yield
 
     def key_of(self, collection: str) -> tuple[str, ...] | None:
         """Empty for documents, and None if nothing has been pushed to it."""

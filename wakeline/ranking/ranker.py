@@ -102,6 +102,9 @@ class Ranker:
         ranking.unknown_words = ranking.query.unknown_words(view)
         return ranking
 
+    def cosines(self, text: str, others: Sequence[str]) -> list[float | None]:
+        return self._vectors.cosines(text, others) if self._vectors else [None] * len(others)
+
     def excerpts(self, hit: Hit, query: Query, most: int | None = None) -> list[Passage]:
         return excerpts(hit, query, self._config, most or self._config.passages)
 

@@ -2,6 +2,8 @@
 
 import threading
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -81,6 +83,13 @@ class VectorModel:
         return VectorLane(
             store, sampled.background, sampled.chances[script_of(query)], unit(np.sum(vectors, 0)), finder
         )
+
+    def cosines(self, text: str, others: Sequence[str]) -> list[float | None]:
+        """Between texts of one kind, whether or not the index has their vectors. None where the model cannot say."""
+        if others and self._prepare() and (loaded := self._loaded):
+            with suppress(Unavailable):
+                return [float(loaded.vector_of(text) @ loaded.vector_of(other)) for other in others]
+        return [None] * len(others)
 
     def _prepare(self) -> Store | None:
         """Follow the index's choice of model, which another process may change. None when there are no vectors."""

@@ -4,6 +4,8 @@ from anyio import CapacityLimiter, to_thread
 
 from wakeline.domain.errors import Unavailable
 from wakeline.serving.access import Grant
+from wakeline.serving.memory.desk import Desk
+from wakeline.serving.memory.tools import AT_THE_DESK, call_at
 from wakeline.serving.metrics import Metrics
 from wakeline.serving.pushing import Pushing
 from wakeline.serving.service import Service
@@ -16,10 +18,11 @@ MOST_WAITING = 128
 
 
 class Answering:
-    """Calls with `after` have threads of their own, so that however long they wait, they hold up no other."""
+    """Calls that wait for the writer have threads of their own, so that they hold up no other."""
 
     def __init__(self, service: Service) -> None:
         self._service, self.pushing = service, Pushing(service.folder)
+        self.desk = Desk(service, self.pushing)
         self.metrics = Metrics(lambda: read_status(service.folder, service.readers.config))
         self._working, self._waiters = CapacityLimiter(MOST_WORKING), CapacityLimiter(MOST_WAITING)
         self._waiting = 0
@@ -30,10 +33,12 @@ class Answering:
         def answer() -> str:
             if tool in WRITE_TOOLS:
                 return write(self.pushing, tool, arguments, grant).model_dump_json()
+            if tool in AT_THE_DESK:
+                return call_at(self.desk, tool, arguments, grant).model_dump_json()
             return self._service.call_for_json(tool, _with_default(arguments, max_chars), grant)
 
         with self.metrics.counted(tool):
-            if not isinstance(arguments, dict) or arguments.get("after") is None:
+            if tool not in AT_THE_DESK and not (isinstance(arguments, dict) and arguments.get("after") is not None):
                 return await to_thread.run_sync(answer, limiter=self._working)
             if self._waiting >= MOST_WAITING:  # In a queue, it would outlast its `timeout`.
                 cause = f"{MOST_WAITING} calls are already waiting on `after`."

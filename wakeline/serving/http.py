@@ -37,6 +37,7 @@ def make_app(service: Service) -> FastAPI:
     app.router.routes += tool_routes(answering)
     app.include_router(record_routes(answering, config))
     app.router.routes.append(Route("/mcp", McpRoute(answering, writes=config.mcp.writes)))
+    app.router.routes.append(Route("/mcp/memory", McpRoute(answering, memory=True)))
 
     @app.get("/v1/status", operation_id="status")
     def status(request: Request) -> Status:

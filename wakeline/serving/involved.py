@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from wakeline.domain import entry
 from wakeline.domain.links import Graph
+from wakeline.domain.memory import bank_collection
 from wakeline.domain.names import is_named, split_id
 from wakeline.domain.pushes import PUSHED
 from wakeline.index.catalog import Catalog
@@ -58,6 +59,8 @@ def _follows_mentions(request: Request, collections: list[str], graph: Graph) ->
 
 def _names(request: Request) -> Iterator[str]:
     arguments = vars(request)
+    if bank := arguments.get("bank"):
+        yield bank_collection(bank)
     for field in ("collection", "collections", "from_collection", "id", "ids"):
         given = arguments.get(field) or []
         for text in [given] if isinstance(given, str) else given:

@@ -11,7 +11,8 @@ from wakeline.serving.bodies import TOOL_MEGABYTES
 
 
 class McpRoute:
-    def __init__(self, answering: Answering, *, writes: bool) -> None:
+    def __init__(self, answering: Answering, *, writes: bool = False, memory: bool = False) -> None:
+        self._memory = memory
         self._answering, self._writes, self._is_imported = answering, writes, False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -26,7 +27,9 @@ class McpRoute:
         async def answer(tool: str, arguments: object, max_chars: int) -> str:
             return await self._answering.call(tool, arguments, grant, max_chars)
 
-        server = mcp_server(answer, grant.token.scopes if grant.token else ["admin"], writes=self._writes)
+        server = mcp_server(
+            answer, grant.token.scopes if grant.token else ["admin"], writes=self._writes, memory=self._memory
+        )
         manager = StreamableHTTPSessionManager(
             server, json_response=True, stateless=True, max_request_body_size=TOOL_MEGABYTES << 20
         )

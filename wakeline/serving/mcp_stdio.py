@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from wakeline.serving.service import Service
 
 
-def serve_stdio(opener: Callable[[], "Service"], config: Config, token: str | None, stop: threading.Event) -> None:
+def serve_stdio(
+    opener: Callable[[], "Service"], config: Config, token: str | None, stop: threading.Event, *, memory: bool = False
+) -> None:
     """Until the input ends or `stop` is set. The index opens in the background, and the first call waits for it."""
     if token is not None and token not in config.tokens:
         _grant(config, token)  # It raises. Only then is it worth importing first.
@@ -42,7 +44,7 @@ def serve_stdio(opener: Callable[[], "Service"], config: Config, token: str | No
                 return await answering.call(tool, arguments, grant, max_chars)
 
             scopes = ["admin"] if token is None else config.tokens[token].scopes
-            server = mcp_server(answer, scopes, writes=config.mcp.writes)
+            server = mcp_server(answer, scopes, writes=config.mcp.writes, memory=memory)
             await server.run(reading, writing, server.create_initialization_options())
 
     def run() -> None:

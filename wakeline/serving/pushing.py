@@ -11,6 +11,7 @@ from wakeline.domain.characters import cleaned
 from wakeline.domain.document import GivenChunk, document, joined
 from wakeline.domain.errors import Undecodable, UsageError
 from wakeline.domain.formats import SHEETS, format_of
+from wakeline.domain.memory import BANKS, MEMORY
 from wakeline.domain.names import collection_name, record_id
 from wakeline.domain.pushes import PUSHED, Push
 from wakeline.domain.values import Values, exact_number, shallow, to_json
@@ -95,6 +96,10 @@ class Pushing:
                 raise UsageError(f"Rows {first} and {number} have the same key.", "Send each row once.")
         return self._add_json(Push("rows", collection, key=tuple(dict.fromkeys(key))), given.rows)
 
+    def memories(self, bank: str, rows: list[Values]) -> PushReply:
+        """Versions of one name are applied in their order."""
+        return self._add_json(Push("rows", f"{BANKS}.{bank}", key=MEMORY.key), rows)
+
     def delete(self, collection: str, path: str | None) -> PushReply:
         if path and len(key := self.inbox.key_of(collection) or ()) > 1 and path.count(",") != len(key) - 1:
             raise UsageError(f"The key of {collection!r} is ({', '.join(key)}).", "Join its values with commas.")
@@ -117,7 +122,13 @@ class Pushing:
 
 def writable(name: str, grant: Grant, *paths: str, whole: bool = False) -> str:
     """The collection's short name, if the caller may write rows to it, or at these paths, or drop it `whole`."""
-    if not _NAME.fullmatch(name := cleaned(name).removeprefix(f"{PUSHED}.")):
+    group, _, bank = (name := cleaned(name).removeprefix(f"{PUSHED}.")).partition(".")
+    if group == BANKS:
+        if not (whole and _NAME.fullmatch(bank)):
+            raise UsageError(f"{BANKS!r} is kept for memory banks.", "Use `remember` and `forget`, or another name.")
+        grant.require_write(collection_name(PUSHED, BANKS, bank))
+        return name
+    if not _NAME.fullmatch(name):
         raise UsageError("That is no name for a pushed collection.", _NAMING)
     grant.require_write(full := collection_name(PUSHED, name))
     # A tabular file becomes collections of its own, whose names are not known until it is read.

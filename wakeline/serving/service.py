@@ -16,6 +16,7 @@ from wakeline.index.folder import IndexFolder
 from wakeline.index.log import TrimmedMeanwhile
 from wakeline.serving.access import OWNER, Grant
 from wakeline.serving.call import Call
+from wakeline.serving.memory.recalling import recall
 from wakeline.serving.readers import Readers
 from wakeline.serving.tools.aggregate import aggregate
 from wakeline.serving.tools.describe import describe
@@ -26,9 +27,10 @@ from wakeline.serving.tools.related import related
 from wakeline.serving.tools.search import search
 from wakeline.serving.waiting import wait_for
 from wakeline.shapes.common import Reply, Request
+from wakeline.shapes.memory import RecallRequest
 from wakeline.shapes.parsing import parsed
 from wakeline.shapes.search import SearchReply, SearchRequest
-from wakeline.shapes.tools import TOOLS
+from wakeline.shapes.tools import EVERY_TOOL, TOOLS
 from wakeline.text.models import Models
 
 log = logging.getLogger(__name__)
@@ -44,6 +46,7 @@ _ANSWERS: dict[type[BaseModel], Callable[[Call, Any], Reply[Any]]] = {
     TOOLS["aggregate"].request: aggregate,
     TOOLS["related"].request: related,
     TOOLS["history"].request: history,
+    RecallRequest: recall,
 }
 
 
@@ -112,7 +115,10 @@ class Service:
             readers = self.readers  # The views were replaced under the call.
 
     def _answered_by(self, readers: Readers, request: Request, grant: Grant) -> tuple[Call, Reply[Any]]:
-        if isinstance(request, SearchRequest) and (left := self._switched_at + _MODEL_SECONDS - time.monotonic()) > 0:
+        if (
+            isinstance(request, SearchRequest | RecallRequest)
+            and (left := self._switched_at + _MODEL_SECONDS - time.monotonic()) > 0
+        ):
             readers.ranker.warm_up(left)
         wait_for(request, grant, readers)
         with suppress(TrimmedMeanwhile):  # Trims are a minute apart, so a second try is enough.
@@ -133,4 +139,4 @@ class Service:
 
 def _request(tool: str, arguments: object, grant: Grant) -> Request:
     grant.require("read")
-    return cast(Request, parsed(TOOLS[tool].request, arguments, TOOLS[tool].example))
+    return cast(Request, parsed(EVERY_TOOL[tool].request, arguments, EVERY_TOOL[tool].example))

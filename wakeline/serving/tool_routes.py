@@ -10,7 +10,7 @@ from wakeline.serving.answering import Answering
 from wakeline.serving.bodies import call_body, decoded
 from wakeline.serving.guard import grant_of
 from wakeline.shapes.common import MOST_CHARS
-from wakeline.shapes.tools import EVERY_TOOL, TOOLS, Tool
+from wakeline.shapes.tools import EVERY_TOOL, Tool
 
 
 def tool_routes(answering: Answering) -> list[Route]:
@@ -18,7 +18,7 @@ def tool_routes(answering: Answering) -> list[Route]:
 
     def route(tool: Tool) -> Callable[[Request], Awaitable[Response]]:
         async def answer(request: Request) -> Response:
-            grant = grant_of(request, "read" if tool.name in TOOLS else "write")
+            grant = grant_of(request, tool.scope)
             arguments = decoded(await call_body(request), f"A call looks like {to_json(tool.example)}.")
             return Response(
                 await answering.call(tool.name, arguments, grant, MOST_CHARS), media_type="application/json"

@@ -1,10 +1,11 @@
 """The tools. Each description is what an agent reads to choose one."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from wakeline.shapes import memory
 from wakeline.shapes.aggregate import AggregateReply, AggregateRequest
 from wakeline.shapes.common import Arguments
 from wakeline.shapes.describe import DescribeReply, DescribeRequest
@@ -23,6 +24,8 @@ class Tool:
     reply: type[BaseModel]
     description: str
     example: dict[str, Any]
+    scope: Literal["read", "write"] = "read"
+    """The least that a caller needs."""
 
 
 _TOOLS = (
@@ -88,6 +91,7 @@ _WRITE_TOOLS = (
         "Store whole rows, or a text document, replacing those of the same key or path. No source database is changed. "
         "To read them back, give the reply's `position` as `after`.",
         {"collection": "notes", "path": "hr/leave", "text": "Fifteen days a year."},
+        "write",
     ),
     Tool(
         "remove",
@@ -95,8 +99,54 @@ _WRITE_TOOLS = (
         PushReply,
         "Take out a row or a document that `put` stored, by its id.",
         {"id": "pushed.notes/hr/leave"},
+        "write",
+    ),
+)
+_MEMORY_TOOLS = (
+    Tool(
+        "remember",
+        memory.RememberRequest,
+        memory.RememberReply,
+        "Keep a fact, decision, preference or gotcha for later, as one statement that stands by itself. "
+        "Give a `name` to what may change, and write that name again to correct it.",
+        {"name": "test-runner", "kind": "decision", "text": "Tests run with pytest.", "said_by": "user"},
+        "write",
+    ),
+    Tool(
+        "remember_many",
+        memory.RememberManyRequest,
+        memory.RememberManyReply,
+        "As `remember`, for up to 1,000 memories in order. All are stored, or none.",
+        {"memories": [{"text": "Releases go out on Tuesdays."}]},
+        "write",
+    ),
+    Tool(
+        "recall",
+        memory.RecallRequest,
+        memory.RecallReply,
+        "What has been remembered about a question, in Korean or English. If it `abstained`, nothing is known. "
+        "Do not rely on a result that is `stale`.",
+        {"query": "how do we run tests"},
+    ),
+    Tool(
+        "forget",
+        memory.ForgetRequest,
+        memory.ForgetReply,
+        "Retract a memory that is wrong or unwanted. Its trail is kept, and `reinstate` brings it back.",
+        {"name": "test-runner", "reason": "The project has been archived."},
+        "write",
+    ),
+    Tool(
+        "block",
+        memory.BlockRequest,
+        memory.BlockReply,
+        "Get, set, append to, replace in or delete a core block: short named text that belongs in every prompt.",
+        {"op": "append", "name": "user", "text": "Prefers answers in Korean."},
     ),
 )
 TOOLS = {tool.name: tool for tool in _TOOLS}
 WRITE_TOOLS = {tool.name: tool for tool in _WRITE_TOOLS}
-EVERY_TOOL = TOOLS | WRITE_TOOLS
+MEMORY_TOOLS = {tool.name: tool for tool in _MEMORY_TOOLS}
+MEMORY_OVER_MCP = ("remember", "recall", "forget", "block")
+"""The rest are for a client's own code."""
+EVERY_TOOL = TOOLS | WRITE_TOOLS | MEMORY_TOOLS

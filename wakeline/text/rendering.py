@@ -8,6 +8,7 @@ from msgspec import Struct, convert
 
 from wakeline.domain.columns import is_code, naming_columns, rank, telling_columns
 from wakeline.domain.document import DOCUMENT, Landmark
+from wakeline.domain.memory import is_bank
 from wakeline.domain.names import short_name
 from wakeline.domain.rules import TableRule, template_parts
 from wakeline.domain.schema import ANY, Schema
@@ -47,7 +48,7 @@ class Renderer:
         self._budget = chunk_tokens - 4  # The model's own markers and prefix.
         self._template = template_parts(rule.template) if rule.template is not None else None
         self._automatic = rule.text is None
-        self._is_file = schema == DOCUMENT
+        self._is_file, self._is_bank = schema == DOCUMENT, is_bank(collection)
         prose = [schema.by_name.get(name) for name in ("title", "text") if rule.stores(name, schema.key)]
         worded = rule.text is not None or rule.template is not None or rule.title or rule.borrow
         self._has_document = not worded and len(prose) == 2 and all(c and c.type in ("text", ANY) for c in prose)
@@ -60,6 +61,8 @@ class Renderer:
         self._guessed = {column.name for column in telling if rank(column)[0] > 2 and not is_code(column)}
 
     def render(self, key: Values, values: Values) -> RowText:
+        if self._is_bank:
+            return self._memory(values)
         label = f"{self._table} {_phrase(key.values())}" if self._keyed else self._table
         if self._has_document and self._is_file:
             return self._file(values)
@@ -77,6 +80,17 @@ class Renderer:
         found = [(piece, Place(title if at else "")) for at, piece in enumerate(pieces)]
         codes = _phrase(map(values.get, self._codes)) if self._codes else ""
         return RowText(title, label, found, codes=codes, is_prose=bool(self._has_document and values.get("text")))
+
+    def _memory(self, values: Values) -> RowText:
+        """Its name, tags and tools find it too. Nothing finds a block, or one that is no longer active."""
+        status, kind, speaker, text = map(values.get, ("status", "kind", "speaker", "text"))
+        label = _shortened(_phrase([values.get("name")]))
+        filing = _phrase(map(values.get, ("tags", "tools")))
+        if kind == "block" or status not in (None, "active"):
+            return RowText("", "", [])
+        pieces = chunk(": ".join(filter(None, [speaker, text])), self._budget)
+        label = f"{label} {filing}".strip()
+        return RowText(label, label, [(piece, Place()) for piece in pieces], is_prose=True)
 
     def _file(self, values: Values) -> RowText:
         outline = convert(values.get("outline") or [], list[Landmark])

@@ -17,6 +17,7 @@ from wakeline.connectors.pushed.rows import key_from, widened
 from wakeline.connectors.workers import Workers
 from wakeline.domain.change import Batch, Change, Delete, Provenance, Reject, Truncate, Upsert
 from wakeline.domain.errors import Undecodable, UsageError
+from wakeline.domain.memory import MEMORY, is_bank
 from wakeline.domain.names import collection_name
 from wakeline.domain.positions import Reach
 from wakeline.domain.pushes import PUSHED, Push, Pushes
@@ -110,7 +111,7 @@ class PushedConnector:
 
     def _apply(self, push: Push, parsing: Future[Outcome] | None) -> Iterator[list[Change]]:
         """Every step is safe to take twice."""
-        collection, item = collection_name(PUSHED, push.collection), f"{push.collection}/{push.path}"
+        collection, item = collection_name(PUSHED, *push.collection.split(".")), f"{push.collection}/{push.path}"
         provenance = _provenance(push)
         arrival = Arrival(item, collection, push.path, push.position, provenance, push.received_at)
         try:
@@ -134,7 +135,7 @@ class PushedConnector:
             yield [Reject(push.position, error.code, f"{item}: {error}")]
 
     def _rows(self, push: Push, collection: str, rows: list[Values]) -> Iterator[list[Change]]:
-        schema = widened(self._schemas.get(collection), push.key, rows)
+        schema = MEMORY if is_bank(collection) else widened(self._schemas.get(collection), push.key, rows)
         try:
             self._rules.check_spelling(collection, schema, self._schemas)
             self._rules.of(collection).row_tests(collection, schema)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from wakeline.domain.errors import UsageError
+from wakeline.domain.memory import is_bank
 from wakeline.domain.values import from_json
 from wakeline.index.finder import Scope
 from wakeline.index.sections import Passage
@@ -19,9 +20,10 @@ _LINKED_SHOWN = 5
 def search(call: Call, request: SearchRequest) -> SearchReply:
     collections = [call.collection(name) for name in request.collections] if request.collections else None
     seen = list(dict.fromkeys(_full_ids(call, request.exclude)))
-    scope = Scope(collections, excluded=seen)
+    searched = collections or _without_banks(call)
+    scope = Scope(searched, excluded=seen)
     if request.where:
-        passing = call.snapshot.passing(collections, request.where)
+        passing = call.snapshot.passing(searched, request.where)
         scope = Scope(passing.collections, passing.records, seen)
         call.hints += search_hints.of_the_conditions(call, request, passing)
     start, end = call.offset, call.offset + request.limit
@@ -48,6 +50,15 @@ def excerpt(passage: Passage) -> Excerpt:
     )
 
 
+def _without_banks(call: Call) -> list[str] | None:
+    """A bank is searched only when it is named. None is every collection."""
+    if not any(map(is_bank, call.view.mark.tallies)):
+        return None
+    if not (others := [name for name in call.snapshot.graph.schemas if not is_bank(name)]):
+        call.hints.append("The index holds only memory banks. Use `recall`, or name one in `collections`.")
+    return others
+
+
 def _full_ids(call: Call, given: list[str]) -> Iterator[str]:
     for each in given:
         try:
@@ -68,7 +79,7 @@ def _result(call: Call, request: SearchRequest, placed: Placed, seen: list[str])
         more=more,
         outdated=section.outdated or call.view.mark.outdated.get(section.collection),
         score=round(hit.score, 6),
-        why=_why(hit, is_past=call.as_of is not None),
+        why=why_of(hit, is_past=call.as_of is not None),
         found_by=sorted(placed.found_by) if request.queries else None,
     )
     if request.follow:
@@ -86,7 +97,7 @@ def _linked(call: Call, hit: Hit, ranking: Ranking) -> LinkedRecord:
     return LinkedRecord(id=section.id, title=section.title, via=via, **passage)
 
 
-def _why(hit: Hit, *, is_past: bool) -> Why:
+def why_of(hit: Hit, *, is_past: bool) -> Why:
     def rounded(score: float | None) -> float | None:
         return None if score is None else round(score, 4)
 

@@ -1,0 +1,27 @@
+"""The memory tools that write, by name. `recall` is answered as any other query is."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel
+
+from wakeline.serving.access import Grant
+from wakeline.serving.memory.blocks import block
+from wakeline.serving.memory.desk import Desk
+from wakeline.serving.memory.forgetting import forget
+from wakeline.serving.memory.remembering import remember, remember_many
+from wakeline.shapes.parsing import parsed
+from wakeline.shapes.tools import MEMORY_TOOLS
+
+AT_THE_DESK: dict[str, Callable[[Desk, Any, Grant], BaseModel]] = {
+    "remember": remember,
+    "remember_many": remember_many,
+    "forget": forget,
+    "block": block,
+}
+
+
+def call_at(desk: Desk, name: str, arguments: object, grant: Grant) -> BaseModel:
+    tool = MEMORY_TOOLS[name]
+    grant.require(tool.scope)
+    return AT_THE_DESK[name](desk, parsed(tool.request, arguments, tool.example), grant)
