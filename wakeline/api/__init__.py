@@ -12,6 +12,7 @@ from wakeline.shapes.memory import BlockReply, ForgetReply, NewMemory, RecallRep
 from wakeline.shapes.pushes import PushReply
 from wakeline.shapes.related import RelatedReply
 from wakeline.shapes.search import SearchReply
+from wakeline.shapes.upkeep import ConsolidateReply, FeedbackReply
 from wakeline.shapes.where import AllOf, AnyOf, Condition
 
 __all__ = [
@@ -22,7 +23,9 @@ __all__ = [
     "Bucket",
     "Client",
     "Condition",
+    "ConsolidateReply",
     "DescribeReply",
+    "FeedbackReply",
     "FilterReply",
     "ForgetReply",
     "GetReply",

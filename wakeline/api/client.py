@@ -7,7 +7,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast
 
 from pydantic import BaseModel
 
-from wakeline.shapes import memory
+from wakeline.shapes import memory, upkeep
 from wakeline.shapes.aggregate import AggregateReply, AggregateRequest
 from wakeline.shapes.describe import DescribeReply, DescribeRequest
 from wakeline.shapes.filter import FilterReply, FilterRequest
@@ -60,6 +60,8 @@ class Client:
     recall = _method(memory.RecallRequest, memory.RecallReply)
     forget = _method(memory.ForgetRequest, memory.ForgetReply)
     block = _method(memory.BlockRequest, memory.BlockReply)
+    feedback = _method(upkeep.FeedbackRequest, upkeep.FeedbackReply)
+    consolidate = _method(upkeep.ConsolidateRequest, upkeep.ConsolidateReply)
 
     def close(self) -> None:
         self._backend.close()

@@ -9,6 +9,7 @@ from wakeline.domain.errors import Unavailable, UsageError, WakelineError
 from wakeline.domain.values import from_json, to_json
 from wakeline.shapes.common import ErrorReply
 from wakeline.shapes.memory import BankRequest
+from wakeline.shapes.upkeep import FeedbackRequest
 
 R = TypeVar("R", bound=BaseModel)
 
@@ -49,6 +50,6 @@ class Remote:
 
 def _longest_wait(request: BaseModel) -> float:
     """A write to a bank waits for its turn, and then to be searchable."""
-    if isinstance(request, BankRequest):
+    if isinstance(request, BankRequest | FeedbackRequest):
         return 2 * request.timeout
     return float(vars(request)["timeout"] if vars(request).get("after") else 0)

@@ -242,9 +242,12 @@ class Config(Section):
     search: SearchConfig = SearchConfig()
     profiles: dict[str, ProfileConfig] = {}
     memory: MemoryConfig = MemoryConfig()
+    llm: ChatConfig = ChatConfig()
     http: HttpConfig = HttpConfig()
     mcp: McpConfig = McpConfig()
     tokens: dict[str, TokenConfig] = {}
+
+    _search_inherits_llm = model_validator(mode="before")(with_llm_inherited)
 
     @model_validator(mode="after")
     def _callers_can_be_told_apart(self) -> Self:

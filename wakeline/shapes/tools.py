@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from wakeline.shapes import memory
+from wakeline.shapes import memory, upkeep
 from wakeline.shapes.aggregate import AggregateReply, AggregateRequest
 from wakeline.shapes.common import Arguments
 from wakeline.shapes.describe import DescribeReply, DescribeRequest
@@ -143,10 +143,27 @@ _MEMORY_TOOLS = (
         "Get, set, append to, replace in or delete a core block: short named text that belongs in every prompt.",
         {"op": "append", "name": "user", "text": "Prefers answers in Korean."},
     ),
+    Tool(
+        "feedback",
+        upkeep.FeedbackRequest,
+        upkeep.FeedbackReply,
+        "After a task, say which memories or other records helped and which did not. "
+        "It moves their rank a little, and ties together those that helped together.",
+        {"helpful": ["pushed.memory.default/test-runner", "products/7"]},
+        "write",
+    ),
+    Tool(
+        "consolidate",
+        upkeep.ConsolidateRequest,
+        upkeep.ConsolidateReply,
+        "Merge a bank's duplicates, with their links, and retire what has expired or is unused, all as new versions.",
+        {"dry_run": True},
+        "write",
+    ),
 )
 TOOLS = {tool.name: tool for tool in _TOOLS}
 WRITE_TOOLS = {tool.name: tool for tool in _WRITE_TOOLS}
 MEMORY_TOOLS = {tool.name: tool for tool in _MEMORY_TOOLS}
-MEMORY_OVER_MCP = ("remember", "recall", "forget", "block")
+MEMORY_OVER_MCP = ("remember", "recall", "forget", "block", "feedback")
 """The rest are for a client's own code."""
 EVERY_TOOL = TOOLS | WRITE_TOOLS | MEMORY_TOOLS

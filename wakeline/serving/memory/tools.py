@@ -7,9 +7,11 @@ from pydantic import BaseModel
 
 from wakeline.serving.access import Grant
 from wakeline.serving.memory.blocks import block
+from wakeline.serving.memory.consolidating import consolidate
 from wakeline.serving.memory.desk import Desk
 from wakeline.serving.memory.forgetting import forget
 from wakeline.serving.memory.remembering import remember, remember_many
+from wakeline.serving.memory.voting import feedback
 from wakeline.shapes.parsing import parsed
 from wakeline.shapes.tools import MEMORY_TOOLS
 
@@ -18,6 +20,8 @@ AT_THE_DESK: dict[str, Callable[[Desk, Any, Grant], BaseModel]] = {
     "remember_many": remember_many,
     "forget": forget,
     "block": block,
+    "feedback": feedback,
+    "consolidate": consolidate,
 }
 
 

@@ -1,0 +1,1 @@
+USAGE = "_usage"

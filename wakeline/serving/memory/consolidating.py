@@ -1,0 +1,2 @@
+def consolidate(*_):
+    raise NotImplementedError

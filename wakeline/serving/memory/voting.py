@@ -1,0 +1,2 @@
+def feedback(*_):
+    raise NotImplementedError
