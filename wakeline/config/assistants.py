@@ -43,3 +43,11 @@ class LlmConfig(Section):
         if self.options.keys() & {"model", "messages", "stream"}:
             raise ValueError("`options` cannot set model, messages or stream")
         return self
+
+
+class ChatConfig(Section):
+    pass
+
+
+def with_llm_inherited(given: object) -> object:
+    return given

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from wakeline.config.addresses import SOURCE_NAME, KafkaAddress, kafka_address, listen_address
+from wakeline.config.assistants import ChatConfig, with_llm_inherited
 from wakeline.config.cluster import ClusterConfig
 from wakeline.config.databases import DatabaseAddress, database_address, is_database
 from wakeline.config.history import HistoryConfig

@@ -14,6 +14,7 @@ from wakeline.domain.formats import SHEETS, format_of
 from wakeline.domain.memory import BANKS, MEMORY
 from wakeline.domain.names import collection_name, record_id
 from wakeline.domain.pushes import PUSHED, Push
+from wakeline.domain.usage import USAGE
 from wakeline.domain.values import Values, exact_number, shallow, to_json
 from wakeline.index.activity import is_followed
 from wakeline.index.bucket.joining import require_writable
@@ -100,6 +101,9 @@ class Pushing:
         """Versions of one name are applied in their order."""
         return self._add_json(Push("rows", f"{BANKS}.{bank}", key=MEMORY.key), rows)
 
+    def usage(self, table: str, rows: list[Values]) -> PushReply:
+        return self._add_json(Push("rows", f"{USAGE}.{table}", key=("record",)), rows)
+
     def delete(self, collection: str, path: str | None) -> PushReply:
         if path and len(key := self.inbox.key_of(collection) or ()) > 1 and path.count(",") != len(key) - 1:
             raise UsageError(f"The key of {collection!r} is ({', '.join(key)}).", "Join its values with commas.")
@@ -128,6 +132,8 @@ def writable(name: str, grant: Grant, *paths: str, whole: bool = False) -> str:
             raise UsageError(f"{BANKS!r} is kept for memory banks.", "Use `remember` and `forget`, or another name.")
         grant.require_write(collection_name(PUSHED, BANKS, bank))
         return name
+    if group == USAGE:
+        raise UsageError(f"{USAGE!r} is kept for votes and recalls.", "Use `feedback`, or another name.")
     if not _NAME.fullmatch(name):
         raise UsageError("That is no name for a pushed collection.", _NAMING)
     grant.require_write(full := collection_name(PUSHED, name))
