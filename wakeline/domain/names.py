@@ -10,6 +10,7 @@ from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from wakeline.domain.errors import UsageError
 from wakeline.domain.formats import SHEETS
+from wakeline.domain.usage import is_set_apart, is_usage
 from wakeline.domain.values import Values, to_sorted_json
 
 _CHOICES_NAMED = 40
@@ -85,7 +86,8 @@ def positions_in(ordered: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArr
 
 
 def is_named(collection: str, name: str) -> bool:
-    return collection == name or collection.endswith("." + name)
+    """A bank needs `memory.NAME`, so that an agent's choice of a name takes none from a table."""
+    return collection == name or (collection.endswith("." + name) and ("." in name or not is_set_apart(collection)))
 
 
 def resolve(name: str, collections: Iterable[str]) -> str:
@@ -95,7 +97,7 @@ def resolve(name: str, collections: Iterable[str]) -> str:
         return name
     matches = [collection for collection in known if is_named(collection, name)]
     for ending in () if matches else _spellings_of_file(name):
-        named = [collection for collection in known if collection.endswith(ending)]
+        named = [collection for collection in known if is_named(collection, ending[1:])]
         sheets = [collection for collection in known if parent_name(collection).endswith(ending)]
         if matches := named or (sheets if len(sheets) > 1 else []):
             break
@@ -120,7 +122,8 @@ def resolve_loosely(name: str, collections: Iterable[str]) -> str:
     except UsageError as error:
         sought = name.casefold()
         endings = [collection for collection in known if is_named(collection.casefold(), sought)]
-        matches = endings or [collection for collection in known if sought in short_name(collection).casefold()]
+        parts = [each for each in known if sought in short_name(each).casefold() and not is_usage(each)]
+        matches = endings or [each for each in parts if not is_set_apart(each)] or parts
         if error.code != "unknown_collection" or not matches:
             raise
     if len(matches) > 1:

@@ -13,6 +13,7 @@ from wakeline.domain.errors import UsageError
 from wakeline.domain.memory import is_bank
 from wakeline.domain.names import choose_from, is_named, nearest
 from wakeline.domain.schema import UNKNOWN, Column, Schema
+from wakeline.domain.usage import is_usage
 from wakeline.domain.values import Values, to_json
 
 EVERY_TABLE = "*"
@@ -141,6 +142,8 @@ class Rules:
                     rule = _overlaid(rule, section)
             if is_bank(collection):  # What a bank stores is fixed, or it could not be read back.
                 rule = TableRule(references=(DeclaredReference(("follows",), collection),))
+            elif is_usage(collection):
+                rule = TableRule()
             self._resolved[collection] = rule
         return rule
 

@@ -151,6 +151,10 @@ class Finder:
     def records(self, ids: Sequence[str]) -> list[Section]:
         return self._best(_records(ids), len(ids), per_record=1)
 
+    def with_hashes(self, records: Sequence[int]) -> list[Section]:
+        """As `records`, by the hashes of their ids."""
+        return self._best(one_of("record", records), len(records), per_record=1) if records else []
+
     def newest(self, terms: Collection[str], limit: int) -> list[Section]:
         """Of those that have all of the terms."""
         return self._best(all_of(term("body", each) for each in terms), limit, order="dated")

@@ -61,6 +61,8 @@ class Hit:
     score: float
     judged: float | None = None
     """The reranker's score."""
+    votes: float | None = None
+    """What they have multiplied the score by."""
 
     @property
     def best(self) -> Candidate:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from wakeline.config.ranking import SearchConfig
 from wakeline.index.finder import Finder
 from wakeline.index.sections import Section
+from wakeline.index.usage import Usage
 from wakeline.ranking import arranging
 from wakeline.ranking.candidates import Candidate, Hit
-from wakeline.ranking.edges import Edges
+from wakeline.ranking.edges import Edge, Edges
 from wakeline.ranking.feedback import feed_back
 from wakeline.ranking.fusion import Fusion
 from wakeline.ranking.gathering import Gathered, gather, is_written_in, newest_like
@@ -16,6 +17,7 @@ from wakeline.ranking.profiles import Profiles
 from wakeline.ranking.query import Query
 from wakeline.ranking.text_lane import TextLane
 from wakeline.ranking.vector_lane import VectorLane
+from wakeline.ranking.votes import tied
 
 _SHARE_OF_NEIGHBOURS = 2
 
@@ -29,6 +31,7 @@ class Pool:
         config: SearchConfig,
         profiles: Profiles,
         depth: int,
+        usage: Usage | None,
     ) -> None:
         self._query, self._vectors, self._config = query, vectors, config
         self._text = TextLane(query, finder.view)
@@ -44,7 +47,11 @@ class Pool:
         starts = seeds(candidate for candidate in pool if not candidate.by_table_only)
         if config.link_weight and config.links and starts:
             edges = Edges(finder, query, config.links, starts[0].section)
-            follow_links(starts, edges.of, self.candidates_for, config.link_weight)
+
+            def edges_of(start: Candidate) -> list[Edge]:
+                return tied(edges.of(start), start.section, finder, usage) if usage else edges.of(start)
+
+            follow_links(starts, edges_of, self.candidates_for, config.link_weight)
         if config.feedback and not query.is_literal and any(seed.section.is_prose for seed in starts):
             feed_back(starts, pool)
 

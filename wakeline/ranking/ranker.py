@@ -10,6 +10,7 @@ from wakeline.index.finder import Finder, Scope
 from wakeline.index.folder import IndexFolder
 from wakeline.index.sections import Passage
 from wakeline.index.text_view import TextSnapshot
+from wakeline.index.usage import Usage
 from wakeline.ranking import arranging, assistants
 from wakeline.ranking.candidates import Hit, best_first
 from wakeline.ranking.excerpts import excerpts
@@ -22,6 +23,7 @@ from wakeline.ranking.query import Query, Word, parse
 from wakeline.ranking.sampling import Sampler
 from wakeline.ranking.vector_lane import VectorLane
 from wakeline.ranking.vector_model import VectorModel
+from wakeline.ranking.votes import voted
 from wakeline.text.models import Models
 
 DEEPEST = 10_000
@@ -35,6 +37,7 @@ _PART_WEIGHT = 0.9
 @dataclass
 class Ranking:
     query: Query
+    usage: Usage | None
     hits: list[Hit] = field(default_factory=list)
     unknown_words: list[Word] = field(default_factory=list)
     """Of the query, those that no record has."""
@@ -80,6 +83,7 @@ class Ranker:
         *,
         substring: bool = False,
         now: int | None = None,
+        usage: Usage | None = None,
     ) -> Ranking:
         """At least `wanted` records, if that many match. Recency counts back from `now`."""
 
@@ -87,7 +91,7 @@ class Ranker:
             return self._words.analyse(texts, view.mark.dictionary)
 
         profiles, finder = self._profiles_of(view, analyse), Finder(view, scope)
-        ranking = Ranking(parse(text, analyse, profiles, substring=substring))
+        ranking = Ranking(parse(text, analyse, profiles, substring=substring), usage)
         parts = assistants.split_query(text) if self._config.split_queries and not ranking.query.is_literal else []
         queries = [ranking.query, *(parse(part, analyse, profiles) for part in parts if part != text)]
         for query in queries:
@@ -108,11 +112,10 @@ class Ranker:
     def excerpts(self, hit: Hit, query: Query, most: int | None = None) -> list[Passage]:
         return excerpts(hit, query, self._config, most or self._config.passages)
 
-    def linked(self, view: TextSnapshot, hit: Hit, ranking: Ranking, excluded: Sequence[str], most: int) -> Linked:
-        """In any collection, whatever the ranking's scope was."""
+    def linked(self, view: TextSnapshot, hit: Hit, ranking: Ranking, scope: Scope, most: int) -> Linked:
+        """Whatever the ranking's own scope was."""
         assert ranking.pool
-        finder = Finder(view, Scope(excluded=[*excluded, hit.best.section.id]))
-        return linked_to(hit, ranking.query, finder, ranking.pool.candidates_for, most)
+        return linked_to(hit, ranking.query, Finder(view, scope), ranking.pool.candidates_for, most)
 
     def _fill(
         self,
@@ -122,13 +125,14 @@ class Ranker:
         profiles: Profiles,
         wanted: int,
     ) -> None:
-        config = self._config
+        config, usage = self._config, ranking.usage
         if not config.text_weight and queries[0][1] is None:
             config = config.model_copy(update={"text_weight": 1})
         for depth, places in _TIERS:
-            pools = [Pool(query, vectors, finder, config, profiles, depth) for query, vectors in queries]
+            pools = [Pool(query, vectors, finder, config, profiles, depth, usage) for query, vectors in queries]
             ranking.pool = pools[0]
             hits = self._merged([pool.hits() for pool in pools])
+            hits = voted(hits, usage) if usage else hits
             hits = _after(ranking.hits, hits) if ranking.hits else self._arranged(hits, ranking)
             is_all = all(pool.is_all for pool in pools) or (len(hits) < places and pools[0].has_faded(hits))
             ranking.hits, ranking.gave_up = hits if is_all else hits[:places], pools[0].gave_up

@@ -10,6 +10,7 @@ from wakeline.config import Config
 from wakeline.config.tokens import Scope, TokenConfig, TokenTableConfig
 from wakeline.domain.errors import UsageError
 from wakeline.domain.names import choose_from, is_named
+from wakeline.domain.usage import is_usage
 from wakeline.index.catalog import Catalog
 from wakeline.index.frames import Limit, Limited, Snapshot
 from wakeline.index.frames.clauses import Clause
@@ -135,7 +136,7 @@ def _unmatched(token: TokenConfig, present: Snapshot) -> Iterator[str]:
 def _limits(token: TokenConfig, present: Snapshot) -> Iterator[tuple[str, Limit | str]]:
     """For each collection that the token lists, what it may see, or why it may see nothing."""
     for name, collection in sorted(present.catalog.collections.items()):
-        if collection.fingerprint and _is_listed(token, name):
+        if collection.fingerprint and _is_listed(token, name) and not is_usage(name):
             sections = _sections(token, name)
             where = _conditions(token, sections)
             try:

@@ -10,11 +10,14 @@ from pydantic import BaseModel
 from wakeline.domain import times
 from wakeline.domain.errors import UsageError
 from wakeline.domain.names import is_named, resolve_loosely, split_id
+from wakeline.domain.usage import VOTES, is_set_apart
 from wakeline.domain.values import to_json
 from wakeline.index.activity import read_activity
+from wakeline.index.finder import Scope
 from wakeline.index.frames import Snapshot
 from wakeline.index.text_view import TextSnapshot
-from wakeline.ranking.ranker import Ranker
+from wakeline.index.usage import Usage
+from wakeline.ranking.ranker import Ranker, Ranking
 from wakeline.serving import cursors, known_past
 from wakeline.serving.access import Grant
 from wakeline.serving.fitting import fitted
@@ -61,6 +64,14 @@ class Call:
     @property
     def ranker(self) -> Ranker:
         return self._searched[1]
+
+    def rank(self, text: str, scope: Scope, wanted: int, *, substring: bool = False) -> Ranking:
+        return self.ranker.rank(self.view, text, scope, wanted, substring=substring, now=self.as_of, usage=self._usage)
+
+    def searched_beside(self, named: Iterable[str] = ()) -> list[str] | None:
+        """What a query reaches without naming it, and these. None is every collection."""
+        known = self.view.mark.tallies
+        return [*(name for name in known if not is_set_apart(name)), *named] if any(map(is_set_apart, known)) else None
 
     def collection(self, name: str, among: Iterable[str] | None = None) -> str:
         """The full name, by default of a collection that the snapshot has."""
@@ -173,6 +184,13 @@ class Call:
     @cached_property
     def _present(self) -> Snapshot:
         return self.readers.frames.snapshot()
+
+    @cached_property
+    def _usage(self) -> Usage | None:
+        """Without votes a search needs no snapshot, which costs after each write."""
+        if VOTES not in self.live_text.mark.tallies:
+            return None
+        return Usage(self._present if self.as_of is None else self.readers.frames.as_of(self.as_of))
 
     @cached_property
     def _searched(self) -> tuple[TextSnapshot, Ranker]:

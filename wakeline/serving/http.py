@@ -34,6 +34,7 @@ def make_app(service: Service) -> FastAPI:
     app = FastAPI(title="wakeline", version=version("wakeline"), docs_url=None, redoc_url=None, redirect_slashes=False)
     app.openapi = cache(lambda: openapi(app, needs_token=bool(config.tokens)))  # type: ignore[method-assign]
     answering = Answering(service)
+    app.state.desk = answering.desk
     app.router.routes += tool_routes(answering)
     app.include_router(record_routes(answering, config))
     app.router.routes.append(Route("/mcp", McpRoute(answering, writes=config.mcp.writes)))

@@ -17,6 +17,7 @@ from wakeline.index.log import TrimmedMeanwhile
 from wakeline.serving.access import OWNER, Grant
 from wakeline.serving.call import Call
 from wakeline.serving.memory.recalling import recall
+from wakeline.serving.memory.use import Recalls
 from wakeline.serving.readers import Readers
 from wakeline.serving.tools.aggregate import aggregate
 from wakeline.serving.tools.describe import describe
@@ -27,7 +28,7 @@ from wakeline.serving.tools.related import related
 from wakeline.serving.tools.search import search
 from wakeline.serving.waiting import wait_for
 from wakeline.shapes.common import Reply, Request
-from wakeline.shapes.memory import RecallRequest
+from wakeline.shapes.memory import RecallReply, RecallRequest
 from wakeline.shapes.parsing import parsed
 from wakeline.shapes.search import SearchReply, SearchRequest
 from wakeline.shapes.tools import EVERY_TOOL, TOOLS
@@ -61,6 +62,7 @@ class Service:
         self._views = live.manifest().views
         self._switching, self._switched_at = threading.Lock(), -_MODEL_SECONDS
         self._model = folder.manifest().model
+        self.recalls = Recalls(folder)
 
     @property
     def readers(self) -> Readers:
@@ -98,6 +100,7 @@ class Service:
         return reply
 
     def close(self) -> None:
+        self.recalls.save()
         self._readers.side_views.close()
 
     def _answered(self, request: Request, grant: Grant) -> tuple[Call, Reply[Any]]:
@@ -111,6 +114,8 @@ class Service:
                     raise
             else:
                 if readers is self.readers:
+                    if isinstance(reply := answered[1], RecallReply):
+                        self.recalls.note(result.id for result in reply.results)
                     return answered
             readers = self.readers  # The views were replaced under the call.
 

@@ -8,7 +8,7 @@ from wakeline.shapes.common import Id, Limit, Name, Reply, StateRequest
 from wakeline.shapes.sparse import sparse
 from wakeline.shapes.where import Where
 
-LinkKind = Literal["foreign_key", "mention", "phrase", "feedback"]
+LinkKind = Literal["foreign_key", "mention", "phrase", "feedback", "used_together"]
 QueryText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 _MOST_FOLLOWED = 50
 
@@ -57,6 +57,7 @@ class Why(BaseModel):
     links: float | None = sparse("The part of `score` that links added.")
     link: LinkFollowed | None = sparse("The one that added most.")
     recency: float | None = sparse("From 1 for now towards 0, if `recency_weight` is set.")
+    votes: float | None = sparse("What votes multiplied `score` by: from 0.95 to 1.05.")
     reranker: float | None = sparse("From 0 to 1, if a cross-encoder read it.")
     literal: bool = Field(description="It holds a quoted phrase, the identifier or the substring as written.")
 

@@ -12,6 +12,7 @@ from wakeline.domain.memory import is_bank
 from wakeline.domain.names import short_name
 from wakeline.domain.rules import TableRule, template_parts
 from wakeline.domain.schema import ANY, Schema
+from wakeline.domain.usage import is_usage
 from wakeline.domain.values import Values
 from wakeline.text.chunking import chunk, estimate_tokens
 from wakeline.text.passages import Place, passages
@@ -49,6 +50,7 @@ class Renderer:
         self._template = template_parts(rule.template) if rule.template is not None else None
         self._automatic = rule.text is None
         self._is_file, self._is_bank = schema == DOCUMENT, is_bank(collection)
+        self._is_usage = is_usage(collection)
         prose = [schema.by_name.get(name) for name in ("title", "text") if rule.stores(name, schema.key)]
         worded = rule.text is not None or rule.template is not None or rule.title or rule.borrow
         self._has_document = not worded and len(prose) == 2 and all(c and c.type in ("text", ANY) for c in prose)
@@ -63,6 +65,8 @@ class Renderer:
     def render(self, key: Values, values: Values) -> RowText:
         if self._is_bank:
             return self._memory(values)
+        if self._is_usage:
+            return RowText("", "", [])
         label = f"{self._table} {_phrase(key.values())}" if self._keyed else self._table
         if self._has_document and self._is_file:
             return self._file(values)

@@ -22,6 +22,7 @@ from wakeline.domain.names import collection_name
 from wakeline.domain.positions import Reach
 from wakeline.domain.pushes import PUSHED, Push, Pushes
 from wakeline.domain.schema import Schema
+from wakeline.domain.usage import USAGE_SCHEMAS
 from wakeline.domain.values import Values, from_json
 from wakeline.domain.version import Version
 
@@ -135,7 +136,8 @@ class PushedConnector:
             yield [Reject(push.position, error.code, f"{item}: {error}")]
 
     def _rows(self, push: Push, collection: str, rows: list[Values]) -> Iterator[list[Change]]:
-        schema = MEMORY if is_bank(collection) else widened(self._schemas.get(collection), push.key, rows)
+        fixed = MEMORY if is_bank(collection) else USAGE_SCHEMAS.get(collection)
+        schema = fixed or widened(self._schemas.get(collection), push.key, rows)
         try:
             self._rules.check_spelling(collection, schema, self._schemas)
             self._rules.of(collection).row_tests(collection, schema)

@@ -63,7 +63,7 @@ class _Asked:
         scope, wanted = Scope([bank.collection], records), call.offset + request.limit + 1
         depth = wanted
         while True:
-            ranking = call.ranker.rank(call.view, str(request.query), scope, depth, now=call.as_of)
+            ranking = call.rank(str(request.query), scope, depth)
             memories = bank.with_ids([hit.best.section.id for hit in ranking.hits])
             hits = [
                 Weighed(memories[at], hit.score, hit) for hit in ranking.hits if (at := hit.best.section.id) in memories

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import filterfalse
 
+from wakeline.domain.usage import is_usage
 from wakeline.serving.call import Call
 from wakeline.serving.fitting import fitted, largest, size, with_few_sources
 from wakeline.serving.tools.describe_collections import Describer
@@ -55,7 +57,7 @@ class _Picture:
         self._call, self._request = call, request
         self._describer = Describer(call, in_detail=request.collections is not None)
         chosen = map(call.collection, request.collections) if request.collections else None
-        self._names = list(dict.fromkeys(chosen or sorted(call.snapshot.graph.schemas)))
+        self._names = list(dict.fromkeys(chosen or filterfalse(is_usage, sorted(call.snapshot.graph.schemas))))
         self.page = self._names[call.offset : call.offset + request.limit]
         self._fresh = call.freshness(self._names if chosen else None)
         if not self._names:

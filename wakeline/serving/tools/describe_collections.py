@@ -10,6 +10,7 @@ from wakeline.domain.columns import rank
 from wakeline.domain.document import is_documents
 from wakeline.domain.errors import Unavailable
 from wakeline.domain.names import parent_name
+from wakeline.domain.usage import is_set_apart
 from wakeline.index.finder import Finder, Scope
 from wakeline.index.text_view import TextSnapshot
 from wakeline.ranking.phrases import frequent_phrases
@@ -33,7 +34,8 @@ class Describer:
 
     def short(self, collection: str) -> str:
         """A name that any tool takes."""
-        return ending if self._endings[ending := _ending(collection)] == 1 else collection
+        is_own = self._endings[ending := _ending(collection)] == 1 and not is_set_apart(collection)
+        return ending if is_own else collection
 
     def described(self, name: str, without: Collection[str], width: int | None) -> Described:
         parts = {detail: self._detail(name, detail) for detail in self.details(name) if detail not in without}

@@ -3,6 +3,7 @@
 from wakeline.domain import times
 from wakeline.domain.errors import UsageError
 from wakeline.domain.names import choose_from, record_id
+from wakeline.domain.usage import is_set_apart, is_usage
 from wakeline.domain.values import Values
 from wakeline.index.frames.hindsight import Hindsight, Span
 from wakeline.serving.call import Call
@@ -26,6 +27,7 @@ def span_of(call: Call, request: HistoryRequest, sight: Hindsight) -> Span:
         record = None if request.key is None else _id(call, sight, names[0], request.key)
     else:
         names = [name for name, source in sources.items() if request.source in (None, source)]
+        names = [name for name in names if not is_set_apart(name)] or [n for n in names if not is_usage(n)]
         if request.source is not None and not names:
             known = sorted(set(sources.values()))
             remedy = choose_from(request.source, known) if known else "The index has none yet."

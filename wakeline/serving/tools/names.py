@@ -18,7 +18,7 @@ _QUALIFIES = "/.:>"
 
 def named(call: Call, name: str, collection: str | None) -> tuple[list[str], list[Candidate]]:
     """The one id that it names, or else the candidates."""
-    scope, sought = Scope([collection] if collection else None), _plain(name)
+    scope, sought = Scope([collection] if collection else call.searched_beside()), _plain(name)
     if not sought:
         call.hints.append("The name is blank.")
         return [], []

@@ -1,7 +1,7 @@
 """The related tool."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from wakeline.index.frames import Rows
 from wakeline.index.frames.linking import Mask, Pairs, followed, mask_of
 from wakeline.serving.call import Call
 from wakeline.serving.tools.related_hints import again, further, offered
+from wakeline.serving.tools.related_memories import LINKS, banks_involved, memory_links
 from wakeline.serving.tools.related_mentions import MOST_STARTS, mentions
 from wakeline.serving.tools.related_starts import Starts
 from wakeline.serving.tools.related_targets import Targets
@@ -37,13 +38,16 @@ def related(call: Call, request: RelatedRequest) -> RelatedReply:
     every_way = [way for own in existing.values() for way in own]
     ways = [way for own in existing.values() for way in chosen(own, request.via, wanted) if _goes(request, way)]
     by_text = [name for name, own in existing.items() if _follows_mentions(request, own, ways)]
-    if not ways and not by_text:
+    banks = banks_involved(starts, wanted) if request.via in (None, LINKS) else []
+    if not (ways or by_text or banks):
         remedy = further(call, starts, wanted or ()) or offered(call, request, every_way)
         raise UsageError(f"No such link leads from {', '.join(starts.rows)}.", remedy)
-    for name in sorted(set(wanted or ()) - {way.target for way in ways}) if not by_text else ():
+    for name in sorted(set(wanted or ()) - {way.target for way in ways}) if not (by_text or banks) else ():
         call.hints.append(f"No such link leads to {name}.")
 
     found = dict(_by_mentions(call, request, starts, by_text, wanted))
+    given = ((*link, None) for link in memory_links(call, starts, banks))
+    found |= _paired(call, request, LINKS, (link for link in given if not wanted or split_id(link[1])[0] in wanted))
     targets = Targets(call, request, {*(way.target for way in ways), *(link.target for link in found)})
     for way in ways:
         if way.target in targets.names:
@@ -95,9 +99,17 @@ def _by_mentions(
         return
     of_some = f", and only for {MOST_STARTS} of the starts" if ids[MOST_STARTS:] else ""
     call.hints.append(f"Mentions are bounded: a few records for each rare name, early in the text{of_some}.")
+    mentioned = mentions(call.view, ids[:MOST_STARTS], wanted or call.searched_beside(collections))
+    yield from _paired(call, request, _MENTION, sorted(set(mentioned)))
+
+
+def _paired(
+    call: Call, request: RelatedRequest, via: str, links: Iterable[tuple[str, str, Direction, str | None]]
+) -> Iterator[tuple[_Link, Pairs]]:
+    """From each link's start, target, direction and name."""
     grouped: dict[_Link, list[tuple[str, str]]] = defaultdict(list)
-    for start, target, direction, name in sorted(set(mentions(call.view, ids[:MOST_STARTS], wanted))):
-        link = _Link(_MENTION, direction, split_id(start)[0], split_id(target)[0], name)
+    for start, target, direction, name in links:
+        link = _Link(via, direction, split_id(start)[0], split_id(target)[0], name)
         if request.direction in ("both", direction) and link.target in call.snapshot.graph.schemas:
             grouped[link].append((start, target))
     for link, pairs in grouped.items():

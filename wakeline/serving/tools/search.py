@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from wakeline.domain.errors import UsageError
-from wakeline.domain.memory import is_bank
 from wakeline.domain.values import from_json
 from wakeline.index.finder import Scope
 from wakeline.index.sections import Passage
@@ -20,7 +19,8 @@ _LINKED_SHOWN = 5
 def search(call: Call, request: SearchRequest) -> SearchReply:
     collections = [call.collection(name) for name in request.collections] if request.collections else None
     seen = list(dict.fromkeys(_full_ids(call, request.exclude)))
-    searched = collections or _without_banks(call)
+    if (searched := collections or call.searched_beside()) == []:
+        call.hints.append("The index holds only memory banks. Use `recall`, or name one in `collections`.")
     scope = Scope(searched, excluded=seen)
     if request.where:
         passing = call.snapshot.passing(searched, request.where)
@@ -28,9 +28,7 @@ def search(call: Call, request: SearchRequest) -> SearchReply:
         call.hints += search_hints.of_the_conditions(call, request, passing)
     start, end = call.offset, call.offset + request.limit
     substring = request.match == "substring"
-    rankings = [
-        call.ranker.rank(call.view, text, scope, end + 1, substring=substring, now=call.as_of) for text in request.texts
-    ]
+    rankings = [call.rank(text, scope, end + 1, substring=substring) for text in request.texts]
     placed = interleaved(rankings)
 
     fresh = call.freshness(collections)
@@ -48,15 +46,6 @@ def excerpt(passage: Passage) -> Excerpt:
     return Excerpt(
         snippet=passage.words, headings=[*place.headings], page=place.page or None, slide=place.slide or None
     )
-
-
-def _without_banks(call: Call) -> list[str] | None:
-    """A bank is searched only when it is named. None is every collection."""
-    if not any(map(is_bank, call.view.mark.tallies)):
-        return None
-    if not (others := [name for name in call.snapshot.graph.schemas if not is_bank(name)]):
-        call.hints.append("The index holds only memory banks. Use `recall`, or name one in `collections`.")
-    return others
 
 
 def _full_ids(call: Call, given: list[str]) -> Iterator[str]:
@@ -83,7 +72,8 @@ def _result(call: Call, request: SearchRequest, placed: Placed, seen: list[str])
         found_by=sorted(placed.found_by) if request.queries else None,
     )
     if request.follow:
-        linked = call.ranker.linked(call.view, hit, ranking, seen, _LINKED_SHOWN)
+        around = Scope(call.searched_beside([section.collection]), excluded=[*seen, section.id])
+        linked = call.ranker.linked(call.view, hit, ranking, around, _LINKED_SHOWN)
         result.linked, result.more_linked = [_linked(call, each, ranking) for each in linked.hits], linked.more
     return result
 
@@ -109,6 +99,7 @@ def why_of(hit: Hit, *, is_past: bool) -> Why:
         links=rounded(best.linked or None),
         link=LinkFollowed(kind=link.kind, origin=link.origin, via=link.via) if link else None,
         recency=rounded(best.recency),
+        votes=rounded(hit.votes),
         reranker=rounded(hit.judged),
         literal=best.is_literal,
     )

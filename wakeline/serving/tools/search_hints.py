@@ -117,10 +117,16 @@ def _nearby(
     if request.exclude:
         yield "Some in `exclude` do", {"exclude": None}, replace(scope, excluded=())
     if request.where:
-        named = [call.collection(name) for name in request.collections] if request.collections else None
+        named = (
+            [call.collection(name) for name in request.collections] if request.collections else call.searched_beside()
+        )
         yield "Some do without `where`", {"where": None}, Scope(named, excluded=scope.excluded)
     if request.collections:
-        yield "Some do elsewhere", {"collections": None, "where": None}, Scope(excluded=scope.excluded)
+        yield (
+            "Some do elsewhere",
+            {"collections": None, "where": None},
+            Scope(call.searched_beside(), excluded=scope.excluded),
+        )
     if (mended := respelled(query.text, ranking.unknown_words, call.view)) != query.text:
         yield "The nearest spelling", {"query": mended}, scope
     if query.is_literal and bare and (bare != query.text or request.match == "substring"):
