@@ -1,0 +1,1 @@
+"""WRIT, the Write Integrity Test (Mark Hendrickson, MIT), from typed events and from conversation text alone."""
