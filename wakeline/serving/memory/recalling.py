@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from wakeline.domain import times
-from wakeline.domain.memory import Memory
 from wakeline.index.finder import Scope
 from wakeline.index.frames.clauses import Clause
 from wakeline.ranking.ranker import DEEPEST
 from wakeline.serving.call import Call
 from wakeline.serving.memory import weighing
 from wakeline.serving.memory.bank import Bank
+from wakeline.serving.memory.timeline import holding
 from wakeline.serving.memory.weighing import Weighed
 from wakeline.serving.tools.search import why_of
 from wakeline.shapes.memory import Recalled, RecallReply, RecallRequest
@@ -81,10 +81,10 @@ class _Asked:
                 yield each
 
     def _in_time(self, found: Weighed) -> Weighed | None:
-        """With the version that holds then: of those that speak of that time, the one written last."""
+        """With the version that holds then."""
         newest, when = found.memory, self._true_at or self._now
         if not newest.is_true_at(when) and (self._true_at or newest.valid_from or newest.valid_until):
-            if held := next((v for v in reversed(self._bank.versions(newest)) if _holds(v, newest, when)), None):
+            if held := holding(self._bank.versions(newest), when, self._now):
                 found.memory = held
             elif self._true_at:
                 return None
@@ -96,11 +96,6 @@ class _Asked:
         if found.memory.disputed:
             found.stale = found.stale or "A summary has claimed otherwise: see `disputed`."
         return found
-
-
-def _holds(version: Memory, newest: Memory, when: str) -> bool:
-    """Saying when the same thing ended does not bring back the version that did not know of its end."""
-    return version.is_true_at(when) and (version.text != newest.text or when < newest.true_since)
 
 
 def _result(call: Call, request: RecallRequest, bank: Bank, found: Weighed) -> Recalled:
