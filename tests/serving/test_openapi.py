@@ -12,7 +12,7 @@ from schemathesis.specs.openapi import checks
 from tests.serving.shop import COLUMNS, TOKENS, bearer
 from wakeline.serving.http import make_app
 from wakeline.serving.server import bind, serving
-from wakeline.shapes.tools import TOOLS
+from wakeline.shapes.tools import EVERY_TOOL, TOOLS
 
 EXAMPLES, SEED = int(os.environ.get("WAKELINE_FUZZ_EXAMPLES", 12)), int(os.environ.get("WAKELINE_FUZZ_SEED", 0))
 CHECKS = [checks.status_code_conformance, checks.content_type_conformance, checks.response_schema_conformance]
@@ -73,7 +73,7 @@ def realised(value, name, names, chance):
 
 def test_generated_requests_get_no_5xx_and_replies_that_conform(spec):
     operations = [result.ok() for result in spec.get_all_operations()]
-    assert len(operations) == len(TOOLS) + 10
+    assert len(operations) == len(EVERY_TOOL) + 8
     for operation in operations:
         for mode in GenerationMode if operation.method.lower() != "get" else [GenerationMode.POSITIVE]:
             for case in cases(operation, mode):

@@ -3,6 +3,7 @@
 from wakeline.api.client import Client, connect, open
 from wakeline.domain.errors import Unavailable, UsageError, WakelineError
 from wakeline.shapes.aggregate import AggregateReply, Bucket, Metric
+from wakeline.shapes.assisted import AskReply, ExtractReply, Message, OffloadReply
 from wakeline.shapes.common import Order, Record
 from wakeline.shapes.describe import DescribeReply
 from wakeline.shapes.filter import FilterReply
@@ -19,19 +20,23 @@ __all__ = [
     "AggregateReply",
     "AllOf",
     "AnyOf",
+    "AskReply",
     "BlockReply",
     "Bucket",
     "Client",
     "Condition",
     "ConsolidateReply",
     "DescribeReply",
+    "ExtractReply",
     "FeedbackReply",
     "FilterReply",
     "ForgetReply",
     "GetReply",
     "HistoryReply",
+    "Message",
     "Metric",
     "NewMemory",
+    "OffloadReply",
     "Order",
     "PushReply",
     "RecallReply",

@@ -7,7 +7,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast
 
 from pydantic import BaseModel
 
-from wakeline.shapes import memory, upkeep
+from wakeline.shapes import assisted, memory, upkeep
 from wakeline.shapes.aggregate import AggregateReply, AggregateRequest
 from wakeline.shapes.describe import DescribeReply, DescribeRequest
 from wakeline.shapes.filter import FilterReply, FilterRequest
@@ -62,6 +62,9 @@ class Client:
     block = _method(memory.BlockRequest, memory.BlockReply)
     feedback = _method(upkeep.FeedbackRequest, upkeep.FeedbackReply)
     consolidate = _method(upkeep.ConsolidateRequest, upkeep.ConsolidateReply)
+    offload = _method(assisted.OffloadRequest, assisted.OffloadReply)
+    extract = _method(assisted.ExtractRequest, assisted.ExtractReply)
+    ask = _method(assisted.AskRequest, assisted.AskReply)
 
     def close(self) -> None:
         self._backend.close()

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from wakeline.domain.errors import Unavailable, UsageError, WakelineError
 from wakeline.domain.values import from_json, to_json
+from wakeline.shapes.assisted import LONGEST_CHAT_SECONDS, AskRequest, MessagesRequest
 from wakeline.shapes.common import ErrorReply
 from wakeline.shapes.memory import BankRequest
 from wakeline.shapes.upkeep import FeedbackRequest
@@ -50,6 +51,10 @@ class Remote:
 
 def _longest_wait(request: BaseModel) -> float:
     """A write to a bank waits for its turn, and then to be searchable."""
+    if isinstance(request, MessagesRequest):  # It takes two turns, and the LLM is asked between them.
+        return 3 * request.timeout + LONGEST_CHAT_SECONDS
+    if isinstance(request, AskRequest):
+        return request.timeout
     if isinstance(request, BankRequest | FeedbackRequest):
         return 2 * request.timeout
     return float(vars(request)["timeout"] if vars(request).get("after") else 0)

@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from wakeline.cli import (
+    ask,
     backup,
     check,
     connect,
@@ -49,6 +50,7 @@ for command in (
     replay.replay,
     serve.serve,
     search.search,
+    ask.ask,
     export.export,
     status.status,
     rejects.rejects,

@@ -13,7 +13,7 @@ from wakeline.domain.errors import Unavailable, UsageError
 
 if TYPE_CHECKING:
     from wakeline.serving.service import Service
-    from wakeline.shapes.search import SearchReply
+    from wakeline.shapes.search import SearchReply, SearchResult
 
 
 def search(
@@ -69,7 +69,13 @@ def _answered(service: "Service", arguments: dict[str, Any]) -> "SearchReply":
 
 
 def show(reply: "SearchReply") -> None:
-    for place, result in enumerate(reply.results, 1):
+    show_results(reply.results)
+    for text in reply.hints:
+        hint(text)
+
+
+def show_results(results: "list[SearchResult]") -> None:
+    for place, result in enumerate(results, 1):
         say(f"{place:>2}. {result.title}  ({result.id}, {result.score:.2f})")
         page = f"page {result.page}" if result.page else f"slide {result.slide}" if result.slide else ""
         if where := ", ".join(filter(None, [" > ".join(result.headings), page])):
@@ -80,5 +86,3 @@ def show(reply: "SearchReply") -> None:
             say(f"    Outdated. {result.outdated}")
         if passage := " · ".join(filter(None, f"{result.snippet}\n".removeprefix(f"{result.title}\n").splitlines())):
             say(textwrap.indent(textwrap.fill(passage, 90, max_lines=2, placeholder=" …"), "    "))
-    for text in reply.hints:
-        hint(text)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from wakeline.shapes import memory, upkeep
+from wakeline.shapes import assisted, memory, upkeep
 from wakeline.shapes.aggregate import AggregateReply, AggregateRequest
 from wakeline.shapes.common import Arguments
 from wakeline.shapes.describe import DescribeReply, DescribeRequest
@@ -160,10 +160,35 @@ _MEMORY_TOOLS = (
         {"dry_run": True},
         "write",
     ),
+    Tool(
+        "offload",
+        assisted.OffloadRequest,
+        assisted.OffloadReply,
+        "Keep old messages as one searchable summary, before they leave the context. The messages are not stored.",
+        {"conversation": "c1", "messages": [{"role": "user", "content": "We chose Postgres 17 for billing."}]},
+        "write",
+    ),
+    Tool(
+        "extract",
+        assisted.ExtractRequest,
+        assisted.ExtractReply,
+        "At the end of a turn, have the service's LLM save the facts in its messages that the bank lacks. "
+        "If its `state` is off, use `remember`.",
+        {"conversation": "c1", "messages": [{"role": "user", "content": "I have moved to Busan."}]},
+        "write",
+    ),
+)
+ASK = Tool(
+    "ask",
+    assisted.AskRequest,
+    assisted.AskReply,
+    "Have the service's LLM answer a question with the read tools, citing records by id. "
+    "With no LLM, or if it fails, the reply has search results instead.",
+    {"question": "Which products cost under 50?"},
 )
 TOOLS = {tool.name: tool for tool in _TOOLS}
 WRITE_TOOLS = {tool.name: tool for tool in _WRITE_TOOLS}
 MEMORY_TOOLS = {tool.name: tool for tool in _MEMORY_TOOLS}
-MEMORY_OVER_MCP = ("remember", "recall", "forget", "block", "feedback")
+MEMORY_OVER_MCP = ("remember", "recall", "forget", "block", "feedback", "offload", "extract")
 """The rest are for a client's own code."""
-EVERY_TOOL = TOOLS | WRITE_TOOLS | MEMORY_TOOLS
+EVERY_TOOL = TOOLS | WRITE_TOOLS | MEMORY_TOOLS | {ASK.name: ASK}

@@ -65,6 +65,12 @@ def spans(text: str, budget: float, *, lead: int = 0) -> list[tuple[int, int]]:
     return found
 
 
+def sentences(text: str) -> list[str]:
+    """A line break ends one too."""
+    bounds = [0, *(start for start, _ in _sentences(text, 0, len(text))), len(text)]
+    return [sentence for start, end in pairwise(bounds) if (sentence := text[start:end].strip())]
+
+
 def sentence_start(text: str, at: int, limit: int) -> int:
     """The first one from `at` on, or `at` itself if there is none before `limit`."""
     ends = (start for start, strength in _sentences(text, max(0, at - 8), limit) if strength >= _SENTENCE)

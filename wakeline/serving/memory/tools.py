@@ -1,4 +1,4 @@
-"""The memory tools that write, by name. `recall` is answered as any other query is."""
+"""The tools that wait, for the writer or for an LLM, by name. `recall` is answered as any other query is."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,14 +6,17 @@ from typing import Any
 from pydantic import BaseModel
 
 from wakeline.serving.access import Grant
+from wakeline.serving.asking.loop import ask
 from wakeline.serving.memory.blocks import block
 from wakeline.serving.memory.consolidating import consolidate
 from wakeline.serving.memory.desk import Desk
+from wakeline.serving.memory.extracting import extract
 from wakeline.serving.memory.forgetting import forget
+from wakeline.serving.memory.offloading import offload
 from wakeline.serving.memory.remembering import remember, remember_many
 from wakeline.serving.memory.voting import feedback
 from wakeline.shapes.parsing import parsed
-from wakeline.shapes.tools import MEMORY_TOOLS
+from wakeline.shapes.tools import EVERY_TOOL
 
 AT_THE_DESK: dict[str, Callable[[Desk, Any, Grant], BaseModel]] = {
     "remember": remember,
@@ -22,10 +25,13 @@ AT_THE_DESK: dict[str, Callable[[Desk, Any, Grant], BaseModel]] = {
     "block": block,
     "feedback": feedback,
     "consolidate": consolidate,
+    "offload": offload,
+    "extract": extract,
+    "ask": lambda desk, request, grant: ask(desk.service, request, grant),
 }
 
 
 def call_at(desk: Desk, name: str, arguments: object, grant: Grant) -> BaseModel:
-    tool = MEMORY_TOOLS[name]
+    tool = EVERY_TOOL[name]
     grant.require(tool.scope)
     return AT_THE_DESK[name](desk, parsed(tool.request, arguments, tool.example), grant)

@@ -1,0 +1,1 @@
+"""`ask`: an LLM answers a question by calling the read tools."""

@@ -1,0 +1,34 @@
+"""A request's messages as plain text, each with its provenance."""
+
+from typing import NamedTuple
+
+from wakeline.domain import times
+from wakeline.domain.characters import cleaned
+from wakeline.shapes.assisted import Message, MessagesRequest
+
+
+class Said(NamedTuple):
+    id: str
+    role: str
+    speaker: str
+    text: str
+    at: str | None
+
+
+def transcript(request: MessagesRequest) -> list[Said]:
+    return [
+        Said(
+            str(request.start + place if message.id is None else message.id),
+            message.role,
+            " ".join(cleaned(message.name or "").split())[:40] or message.role,
+            cleaned(_text(message)).strip(),
+            times.spelled(message.said_at, f"messages.{place}.said_at") if message.said_at else None,
+        )
+        for place, message in enumerate(request.messages)
+    ]
+
+
+def _text(message: Message) -> str:
+    if isinstance(message.content, list):
+        return "\n".join(text for part in message.content if isinstance(text := part.get("text"), str))
+    return message.content or ""
