@@ -24,7 +24,13 @@ GOALS = {
     "answers, has answer": 0.90,
     "distinct kept": 1.0,
 }
-OTHERS = ("newest first, unnamed", "outdated flagged", "current unflagged", "paraphrase merged")
+OTHERS = (
+    "newest first, unnamed",
+    "first, past a neighbour",
+    "outdated flagged",
+    "current unflagged",
+    "paraphrase merged",
+)
 _DAYS = 365
 
 Labels = dict[str, list[Any]]
@@ -44,7 +50,7 @@ def projects(split: str) -> dict[str, Labels]:
 def memories(labels: Labels) -> list[dict[str, Any]]:
     """As they were said, on random days of the past year, so that the newest of a chain is not the bank's newest."""
     chains = [[{"text": text, "kind": kind}] for kind, text, _ in labels["facts"]]
-    chains += [[{"text": text} for text in texts] for _, *texts in labels["updates"]]
+    chains += [[{"text": text} for text in texts] for _, *texts in labels["updates"] + labels["neighbours"]]
     chains += [[{"text": text, "name": f"n{n}"} for text in texts] for n, (_, *texts) in enumerate(labels["named"])]
     chance, start = random.Random(0), dt.datetime.now(dt.UTC) - dt.timedelta(_DAYS)
     said = [
@@ -58,13 +64,16 @@ def memories(labels: Labels) -> list[dict[str, Any]]:
 def recalled(client: wakeline.Client, bank: str, labels: Labels) -> Iterator[Check]:
     answerable = [(question, text, "facts") for _, text, question in labels["facts"]]
     answerable += [(question, texts[-1], part) for part in ("updates", "named") for question, *texts in labels[part]]
+    answerable += [(question, text, "neighbours") for question, text, _ in labels["neighbours"]]
     outdated = {text for _, *texts in labels["updates"] for text in texts[:-1]}
     for question, answer, part in answerable:
         reply = client.recall(query=question, bank=bank)
         texts = [found.text for found in reply.results]
         yield Check("recall@5", answer in texts[:5], (question, texts))
         yield Check("answers, has answer", not reply.abstained, question)
-        if part != "facts":
+        if part == "neighbours":
+            yield Check("first, past a neighbour", texts[:1] == [answer], (question, texts))
+        if part in ("updates", "named"):
             yield Check("newest first", texts[:1] == [answer], (question, texts))
         if part == "updates":
             yield Check("newest first, unnamed", texts[:1] == [answer], question)
