@@ -60,8 +60,18 @@ def _fill(program):
     with wakeline.open(program.index, config=program.folder / "wakeline.toml") as index:
         index.put(collection="notes", rows=[{"id": 1, "text": "The grinder needs new burrs"}])
         program("sync", "--once")
+        _remember(program, index)
         index.put(collection="notes", rows=[{"id": 2, "text": "Still in the inbox"}])
     return before["logged_at"]
+
+
+def _remember(program, index):
+    writer = program.start("run", "pushed")
+    index.remember(name="opening", text="The cafe opens at eight.", said_by="user")
+    kept = index.remember(name="opening", text="The cafe opens at seven.", links=["notes/1"], tags=["hours"]).memory
+    index.block(op="set", name="persona", text="Answer in Korean.")
+    index.feedback(helpful=[kept.id, "notes/1"])
+    writer.stop()
 
 
 def _answers(program, before):
@@ -72,6 +82,9 @@ def _answers(program, before):
         ("related", {"id": "cafe.roasters/2"}),
         ("history", {"collection": "cafe.menu", "limit": 100}),
         ("history", {"collection": "cafe.roasters", "limit": 100}),
+        ("recall", {"name": "opening", "versions": True}),
+        ("filter", {"collection": "memory.default"}),
+        ("filter", {"collection": "_usage.votes"}),
     ]
     searches = [("search", {"query": query, "limit": 1}) for query in ("pumpkin latte", "유자청", "grinder burrs")]
     best = [[{"id": result["id"]} for result in results] for results in ask(program, searches)]

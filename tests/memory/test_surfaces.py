@@ -55,3 +55,13 @@ def test_a_token_reaches_only_its_own_bank(program):
             assert refusal.value.code == "forbidden"
         with pytest.raises(wakeline.UsageError, match="No collection is named"):
             jun.remember(bank="jun", text="I wonder.", links=[own.id])
+        with pytest.raises(wakeline.UsageError, match="No collection is named"):
+            jun.feedback(helpful=[own.id])
+        with pytest.raises(wakeline.UsageError, match="write scope"):
+            reader.feedback(helpful=[own.id])
+        with pytest.raises(wakeline.UsageError, match="may not write"):
+            jun.consolidate(bank="mina", dry_run=True)
+        mina.feedback(helpful=[own.id])
+        assert mina.recall(bank="mina", query="party").results[0].why.votes > 1
+        with pytest.raises(wakeline.UsageError, match="No collection is named"):
+            mina.filter(collection="_usage.votes")
