@@ -30,7 +30,8 @@ servers: install
 
 # Every one runs, even after another has missed a goal.
 BENCHMARKS := "bench --write" bench.ingest bench.direct bench.documents "bench.ranking shop" \
-	bench.structured bench.read_your_writes bench.faults bench.soak
+	bench.structured bench.read_your_writes bench.faults bench.soak \
+	bench.memory.locomo bench.memory.writ bench.memory.coding bench.memory.speed
 
 bench: servers
 	@failed=; for benchmark in $(BENCHMARKS); do \

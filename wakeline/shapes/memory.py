@@ -71,6 +71,7 @@ class StoredMemory(BaseModel):
     said_at: str
     conversation: str | None = sparse()
     message: str | None = sparse()
+    restated: str | None = sparse("The last other words that were taken for a paraphrase of it.")
     disputed: str | None = sparse("What a summary has claimed instead.")
 
 
