@@ -155,6 +155,11 @@ class Finder:
         """As `records`, by the hashes of their ids."""
         return self._best(one_of("record", records), len(records), per_record=1) if records else []
 
+    def adjoining(self, parents: Collection[str], own: Collection[str]) -> list[Section]:
+        """The records that bear a key of `parents`, or refer to an `own` one, where each has about one such link."""
+        either = Query.const_score_query(any_of([one_of("names", parents), one_of("references", own)]), 1)
+        return self._best(either, len(parents) + 2 * len(own)) if parents or own else []
+
     def newest(self, terms: Collection[str], limit: int) -> list[Section]:
         """Of those that have all of the terms."""
         return self._best(all_of(term("body", each) for each in terms), limit, order="dated")

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from wakeline.domain.links import ForeignKey, is_plumbing, point
+from wakeline.domain.memory import HAPPENINGS, is_bank
 from wakeline.domain.names import short_hash
 from wakeline.domain.schema import Schema
 from wakeline.domain.values import Values
@@ -88,17 +89,27 @@ class Keying:
         references = {_reference(each) for each in foreign_keys if each.child == collection}
         referred = {tuple(sorted(each.parent_columns)) for each in foreign_keys if each.parent == collection}
         own = {tuple(sorted(schema.key))} if schema.key else set()
-        self._references = sorted(references)
+        self._references, self._is_bank = sorted(references), is_bank(collection)
         self._referred = [(_target(collection, columns), columns) for columns in sorted(own | referred)]
         self.only_joins = len(references) == 2 and is_plumbing(schema, (c for *_, own in references for c in own))
         self.recipe = [self._references, sorted(referred - own)] if references or referred - own else []
         """Empty unless the rows have more than their own key, so that most parents are never indexed anew."""
 
     def keys(self, values: Values) -> list[str]:
+        if self._is_bank and _is_withdrawn(values):
+            return []
         return [key for target, columns in self._referred if (key := _key(target, values, columns))]
 
     def references(self, values: Values) -> list[tuple[str, str]]:
+        """A reply or an outcome is understood by what came before it, while a fact stands by itself."""
+        if self._is_bank and (_is_withdrawn(values) or values.get("kind") not in HAPPENINGS):
+            return []
         return [(via, key) for via, target, columns in self._references if (key := _key(target, values, columns))]
+
+
+def _is_withdrawn(memory: Values) -> bool:
+    """No link may bring it into a ranking."""
+    return memory.get("status") not in (None, "active")
 
 
 def _reference(key: ForeignKey) -> tuple[str, int, tuple[str, ...]]:

@@ -16,6 +16,7 @@ from wakeline.ranking.link_lane import follow_links, seeds
 from wakeline.ranking.profiles import Profiles
 from wakeline.ranking.query import Query
 from wakeline.ranking.text_lane import TextLane
+from wakeline.ranking.turns import follow_turns
 from wakeline.ranking.vector_lane import VectorLane
 from wakeline.ranking.votes import tied
 
@@ -54,6 +55,8 @@ class Pool:
             follow_links(starts, edges_of, self.candidates_for, config.link_weight)
         if config.feedback and not query.is_literal and any(seed.section.is_prose for seed in starts):
             feed_back(starts, pool)
+        if config.link_weight and "keys" in config.links and not query.is_literal:
+            follow_turns(pool, finder, self.candidates_for, config.link_weight)
 
         farthest = self._candidates[nearest[-1].address] if len(nearest) == depth // _SHARE_OF_NEIGHBOURS else None
         self.is_all = gathered.is_all and not (farthest and farthest.is_near and farthest.score >= config.tail)

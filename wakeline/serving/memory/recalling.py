@@ -9,6 +9,7 @@ from wakeline.ranking.ranker import DEEPEST
 from wakeline.serving.call import Call
 from wakeline.serving.memory import weighing
 from wakeline.serving.memory.bank import Bank
+from wakeline.serving.memory.cues import heeded, of_that_time, without_periods
 from wakeline.serving.memory.timeline import holding
 from wakeline.serving.memory.weighing import Weighed
 from wakeline.serving.tools.search import why_of
@@ -55,6 +56,14 @@ class _Asked:
         return weighing.ordered(list(self._usable(own)), self._now, self._half_life)
 
     def ranked(self) -> list[Weighed]:
+        """A memory seldom spells its own date, so one in the question is no reason to abstain."""
+        question = str(self._request.query)
+        found = self._supporting(question)
+        if not found and (undated := without_periods(question)) != question and undated.strip():
+            found = of_that_time(self._supporting(undated), question)
+        return weighing.ordered(heeded(found, question), self._true_at or self._now, self._half_life)
+
+    def _supporting(self, question: str) -> list[Weighed]:
         """It goes deeper while too many of the hits are of no use, as when they have expired."""
         call, request, bank = self._call, self._request, self._bank
         if not bank.exists:
@@ -63,7 +72,7 @@ class _Asked:
         scope, wanted = Scope([bank.collection], records), call.offset + request.limit + 1
         depth = wanted
         while True:
-            ranking = call.rank(str(request.query), scope, depth)
+            ranking = call.rank(question, scope, depth)
             memories = bank.with_ids([hit.best.section.id for hit in ranking.hits])
             hits = [
                 Weighed(memories[at], hit.score, hit) for hit in ranking.hits if (at := hit.best.section.id) in memories
@@ -72,8 +81,9 @@ class _Asked:
             if len(usable) >= wanted or ranking.is_all or depth >= DEEPEST or len(ranking.hits) < depth:
                 break
             depth = len(ranking.hits) + 1
-        call.hints += [f"{ranking.vector_fault} Recall went by words alone."] if ranking.vector_fault else []
-        return weighing.ordered(weighing.supported(usable), self._true_at or self._now, self._half_life)
+        if ranking.vector_fault and (hint := f"{ranking.vector_fault} Recall went by words alone.") not in call.hints:
+            call.hints.append(hint)
+        return weighing.supported(usable)
 
     def _usable(self, found: list[Weighed]) -> Iterator[Weighed]:
         for each in found:
