@@ -23,6 +23,7 @@ import wakeline
 from bench.corpus import KOREAN_SHARE, wording
 from bench.figures import Figure, check, percentile, table
 from bench.memory.home import home
+from wakeline.config.secrets import SecretsConfig
 from wakeline.domain import times
 from wakeline.domain.memory import HAPPENINGS, Kind, Memory
 from wakeline.index.folder import IndexFolder
@@ -72,7 +73,7 @@ def memories(count: int) -> Iterator[Memory]:
 
 
 def fill(client: wakeline.Client, index: Path, stored: Sequence[Memory]) -> None:
-    pushing = Pushing(IndexFolder(index))
+    pushing = Pushing(IndexFolder(index), SecretsConfig())
     for start in range(0, len(stored), _PER_PUSH):
         position = pushing.memories(BANK, to_builtins(stored[start : start + _PER_PUSH])).position
         client.recall(name="any", bank=BANK, after=position, timeout=120)

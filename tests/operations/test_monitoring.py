@@ -146,7 +146,7 @@ def test_rejects_and_pushes_are_counted_and_a_refused_request_is_not(mirror):
     assert (
         client.post("/v1/search", json={"query": "a"}, headers={"origin": "https://other.example"}).status_code == 403
     )
-    client.put("/v1/records/notes/a.txt", content=b"a note", headers={"content-type": "text/plain"}).raise_for_status()
+    client.put("/v1/records/notes/a", json={"text": "a note"}).raise_for_status()
     assert shows(client, source_rejects__shop=1, call_seconds_count__put=1, call_seconds_count__search=None)
 
 

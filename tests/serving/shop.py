@@ -3,6 +3,7 @@
 from fastapi.testclient import TestClient
 
 from tests.ranking.library import Library
+from wakeline.connectors.documents.previewing import Previewer
 from wakeline.serving.http import make_app
 
 TOKENS = """
@@ -62,4 +63,4 @@ def bearer(token):
 
 def client_of(shop, config=""):
     shop.configure(config)
-    return TestClient(make_app(shop.service()), "http://localhost:8750")
+    return TestClient(make_app(shop.service(), Previewer(shop.config.files)), "http://localhost:8750")

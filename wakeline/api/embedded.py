@@ -28,7 +28,7 @@ class Embedded:
         self._grant, self._models = grant_named(settings, token_name), Models()
         folder, path = IndexFolder((index or Path(settings.index)).absolute()), (config or DEFAULT_PATH).absolute()
         self._service = Service(folder, settings, self._models, partial(reloaded, path=path) if path.exists() else None)
-        self._pushing = Pushing(self._service.folder)
+        self._pushing = Pushing(self._service.folder, settings.secrets)
 
     def call(self, tool: str, request: BaseModel, reply: type[R]) -> R:
         if tool in AT_THE_DESK:

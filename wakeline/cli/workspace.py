@@ -95,14 +95,20 @@ class Workspace:
 
     @contextmanager
     def serving(self, service: "Service", listener: socket.socket) -> Iterator[str]:
+        from wakeline.connectors.documents.previewing import Previewer
         from wakeline.serving.http import make_app
         from wakeline.serving.memory.schedule import consolidating_on_schedule
         from wakeline.serving.server import serving
 
         service.warm_up(0)
         service.load_analyser()
-        app = make_app(service)
-        with closing(service), serving(app, listener) as url, consolidating_on_schedule(app.state.desk):
+        app = make_app(service, reader := Previewer(self.config.files))
+        with (
+            closing(service),
+            closing(reader),
+            serving(app, listener) as url,
+            consolidating_on_schedule(app.state.desk),
+        ):
             note(f"Serving {self.folder.path} at {url}")
             yield url
 

@@ -16,6 +16,7 @@ from wakeline.config.history import HistoryConfig
 from wakeline.config.http import HttpConfig, McpConfig
 from wakeline.config.memory import MemoryConfig
 from wakeline.config.ranking import ProfileConfig, SearchConfig
+from wakeline.config.secrets import SecretsConfig
 from wakeline.config.section import HttpUrl, Section
 from wakeline.config.storage import StorageConfig
 from wakeline.config.tokens import TokenConfig
@@ -75,6 +76,7 @@ Columns = Annotated[list[str], Field(min_length=1)]
 
 class SourceConfig(Section):
     url: Annotated[str, _parsed_by(_source_address)] = Field(repr=False)
+    redact: bool = False
 
     tables: list[str] | None = None
     skip_tables: list[str] = []
@@ -96,7 +98,7 @@ class SourceConfig(Section):
 
     @model_validator(mode="after")
     def _keys_fit_the_url(self) -> Self:
-        if foreign := sorted(self.model_fields_set - _KEYS[self.kind] - {"url"}):
+        if foreign := sorted(self.model_fields_set - _KEYS[self.kind] - {"url", "redact"}):
             raise ValueError(f"`{foreign[0]}` does not apply to a {self.kind} source")
         return self
 
@@ -244,6 +246,7 @@ class Config(Section):
     profiles: dict[str, ProfileConfig] = {}
     memory: MemoryConfig = MemoryConfig()
     llm: ChatConfig = ChatConfig()
+    secrets: SecretsConfig = SecretsConfig()
     http: HttpConfig = HttpConfig()
     mcp: McpConfig = McpConfig()
     tokens: dict[str, TokenConfig] = {}
@@ -270,7 +273,8 @@ class Config(Section):
         return self
 
     def rules(self) -> Rules:
-        return Rules({name: table.rule() for name, table in self.tables.items()})
+        scanners = {name: self.secrets.scanner() if source.redact else None for name, source in self.sources.items()}
+        return Rules({name: table.rule() for name, table in self.tables.items()}, scanners)
 
     def dictionary(self) -> tuple[str, ...]:
         """One for all sources, since a query is analysed once."""

@@ -1,16 +1,23 @@
 """Writes that come over HTTP."""
 
-from typing import BinaryIO, Literal, Protocol
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, BinaryIO, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
+
+from wakeline.domain.values import Values
 
 PUSHED = "pushed"
 """The name of their source."""
 
 
 class Push(Struct):
-    action: Literal["file", "document", "rows", "delete", "drop"]
-    """The body of a `document` is its values as JSON, and that of `rows` a list of them."""
+    action: Literal["file", "unreadable", "document", "rows", "delete", "drop"]
+    """The body of a `document` is its values as JSON, and that of `rows` a list of them.
+
+    A file that could not be scanned for secrets is not kept: the body of `unreadable` is the `reason` and `message`.
+    """
     collection: str
     path: str = ""
     """A file's or a document's; or, for a `delete`, the record's key as it is in its id."""
@@ -26,6 +33,20 @@ class Push(Struct):
     @property
     def position(self) -> str:
         return f"{PUSHED}:{self.number}"
+
+
+class ReadTable(NamedTuple):
+    name: str | None
+    columns: list[str]
+    key: tuple[str, ...]
+    rows: Iterator[Sequence[Any]]
+    remarks: list[str]
+    faults: list[str]
+
+
+class FileReader(Protocol):
+    def read(self, file: BinaryIO, path: str, format: str) -> AbstractContextManager[Values | list[ReadTable]]:
+        """A document's values, or tables whose rows last as long as the block. Raises `Undecodable`."""
 
 
 class Pushes(Protocol):

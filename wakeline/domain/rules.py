@@ -13,6 +13,8 @@ from wakeline.domain.errors import UsageError
 from wakeline.domain.memory import is_bank
 from wakeline.domain.names import choose_from, is_named, nearest
 from wakeline.domain.schema import UNKNOWN, Column, Schema
+from wakeline.domain.secrets.rows import redacted_row
+from wakeline.domain.secrets.scanner import Scanner
 from wakeline.domain.usage import is_usage
 from wakeline.domain.values import Values, to_json
 
@@ -46,6 +48,8 @@ class TableRule:
     watermark: str | None = None
     overlap: int | None = None
     on_schema_change: Literal["evolve", "freeze"] | None = None
+    scanner: Scanner | None = None
+    """Its source's, if that redacts secrets."""
 
     @cached_property
     def wording(self) -> tuple[object, ...]:
@@ -69,9 +73,10 @@ class TableRule:
     @cached_property
     def fingerprint(self) -> str:
         """Of the part that decides what is stored; empty when everything is."""
+        redaction = self.scanner.fingerprint if self.scanner else ""
         if not self.hides_columns and not self.conditions:
-            return ""
-        return xxh3_64_hexdigest(to_json([self.columns, sorted(self.exclude), self.conditions]).encode())
+            return redaction
+        return xxh3_64_hexdigest(to_json([self.columns, sorted(self.exclude), self.conditions]).encode()) + redaction
 
     def stores(self, column: str, key: Collection[str] = ()) -> bool:
         return column not in self.exclude and (self.columns is None or column in self.columns or column in key)
@@ -83,6 +88,11 @@ class TableRule:
         if not self.hides_columns:
             return values
         return {column: value for column, value in values.items() if self.stores(column, key)}
+
+    def logged(self, values: Values, schema: Schema) -> Values:
+        """A source's row as the log is to hold it."""
+        stored = self.stored(values, schema.key)
+        return redacted_row(self.scanner, stored, schema) if self.scanner else stored
 
     def named_columns(self) -> Iterator[tuple[str, str]]:
         """Each (setting, column) that the rule mentions."""
@@ -128,7 +138,11 @@ class TableRule:
 class Rules:
     """Every section that names a table applies. Exclusions and filters add up; otherwise the longer name wins."""
 
-    def __init__(self, sections: Mapping[str, TableRule] | None = None) -> None:
+    def __init__(
+        self, sections: Mapping[str, TableRule] | None = None, scanners: Mapping[str, Scanner | None] | None = None
+    ) -> None:
+        """`scanners` is by source."""
+        self.scanners = dict(scanners or {})
         self.sections = dict(sorted((sections or {}).items(), key=lambda section: (len(section[0]), section[0])))
         self._resolved: dict[str, TableRule] = {}
 
@@ -144,6 +158,9 @@ class Rules:
                 rule = TableRule(references=(DeclaredReference(("follows",), collection),))
             elif is_usage(collection):
                 rule = TableRule()
+            sources = (name for name in self.scanners if collection.startswith(f"{name}."))
+            if scanner := self.scanners.get(max(sources, key=len, default="")):
+                rule = replace(rule, scanner=scanner)
             self._resolved[collection] = rule
         return rule
 

@@ -78,7 +78,9 @@ class DatabaseOrigin:
                 with closing(scan):
                     while fetched := scan.fetch():
                         rows, rejects, _ = census.take(fetched)
-                        comparison.add_rows(name, ((row.id, digest(rule.stored(row.values, plan.key))) for row in rows))
+                        comparison.add_rows(
+                            name, ((row.id, digest(rule.logged(row.values, plan.schema))) for row in rows)
+                        )
                         comparison.add_rows(name, ((reject.item, REJECTED) for reject in rejects))
                         count += len(fetched)
                         self._show(f"Reading {name}", count, max(1, scan.estimate - count))
@@ -117,4 +119,4 @@ class FolderOrigin:
         if UNCHANGED in change.values.values():
             return [(row, REJECTED)]
         wanted = all(test(change.values[column]) for column, test in rule.row_tests(change.collection, change.schema))
-        return [(row, digest(rule.stored(change.values, change.schema.key)))] if wanted else []
+        return [(row, digest(rule.logged(change.values, change.schema)))] if wanted else []

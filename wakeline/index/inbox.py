@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import sqlite3
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -58,6 +59,16 @@ class Inbox:
             if isinstance(error, OSError):
                 raise _failure(error) from None
             raise
+
+    @contextmanager
+    def scratch(self) -> Iterator[BinaryIO]:
+        """For what may yet be refused. It has no name, so not even a crash leaves it behind."""
+        try:
+            self._folder.mkdir(exist_ok=True)
+            with tempfile.TemporaryFile(dir=self._folder) as file:
+                yield file
+        except OSError as error:
+            raise _failure(error) from None
 
     @contextmanager
     def turn(self, collection: str, timeout: float) -> Iterator[None]:

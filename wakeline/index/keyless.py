@@ -26,7 +26,7 @@ def _digest(values: Values) -> str:
 def likely_ids(change: KeylessChange, rule: TableRule) -> Iterator[str]:
     for values in (change.before, change.after):
         if values is not None:
-            first = content_key(rule.stored(values, ()))
+            first = content_key(rule.logged(values, change.schema))
             yield from (record_id(change.collection, first | {"_copy": copy}) for copy in (1, 2))
 
 
@@ -99,9 +99,9 @@ class _Copies:
 def apply(draft: Draft, rows: Rows, change: KeylessChange) -> None:
     rule = rows.rules.of(change.collection)
     if change.before is not None and rows.passes(change.collection, change.schema, change.before):
-        _remove(draft, change, rule.stored(change.before, ()))
+        _remove(draft, change, rule.logged(change.before, change.schema))
     if change.after is not None and rows.passes(change.collection, change.schema, change.after):
-        values, version = rule.stored(change.after, ()), _half(change.version, 1)
+        values, version = rule.logged(change.after, change.schema), _half(change.version, 1)
         copies = _Copies(draft, change, _digest(values))
         if not copies.has_seen(version):
             rows.note_schema(draft.collection(change.collection), change.schema, version.emitted, change.provenance)

@@ -21,6 +21,7 @@ from wakeline.domain.change import (
 )
 from wakeline.domain.names import record_id
 from wakeline.domain.rules import Rules
+from wakeline.domain.secrets.rejects import redacted_reject
 from wakeline.domain.values import to_json
 from wakeline.index import keyless, rereading, tables
 from wakeline.index.cascades import Cascades
@@ -41,8 +42,11 @@ class Ledger:
     def enter(self, batch: Batch) -> None:
         draft = self._draft
         draft.prefetch(self._likely_ids(batch.changes))
+        scanner = self._rules.scanners.get(batch.source)
         for change in batch.changes:
-            if isinstance(change, _ITEM):
+            if scanner and isinstance(change, Reject):
+                draft.put_reject(change.item, to_json(redacted_reject(scanner, change)))
+            elif isinstance(change, _ITEM):
                 draft.put_reject(change.item, to_json(change) if isinstance(change, Reject) else None)
             else:
                 self._apply(change)

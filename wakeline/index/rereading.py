@@ -20,7 +20,8 @@ def describe(draft: Draft, rows: Rows, change: Description) -> None:
         collection.loading |= not collection.fingerprints
         rows.note_schema(collection, change.schema, 0, provenance, change.renamed)
         collection.polled, collection.held, collection.outdated = change.polled, None, None
-        collection.description, collection.notes = change.description, change.notes
+        about, scanner = (change.description, change.notes), rows.rules.of(change.collection).scanner
+        collection.description, collection.notes = scanner.redacted(about) if scanner else about
     elif isinstance(change, Relate):
         lost = (key for key in collection.references if key not in change.references)
         collection.former_references += tuple((draft.now, key) for key in lost)

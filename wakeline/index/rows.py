@@ -9,6 +9,7 @@ from wakeline.domain.entry import Cause, Entry, SchemaChange
 from wakeline.domain.names import record_id
 from wakeline.domain.rules import Rules
 from wakeline.domain.schema import Schema, diff
+from wakeline.domain.secrets.rows import kind_in
 from wakeline.domain.values import UNCHANGED, Values, from_json, to_json
 from wakeline.domain.version import Stamp
 from wakeline.index.draft import Draft, stamp_of
@@ -37,7 +38,12 @@ class Rows:
                 wanted = False
             elif missing := [column for column in lost if rule.stores(column)]:
                 self._report_lost(row_id, missing, change.provenance)
-        body = to_json(rule.stored(values, schema.key)) if wanted else None
+        body = to_json(rule.logged(values, schema)) if wanted else None
+        if rule.scanner and (kind := kind_in(rule.scanner, change.key)):
+            draft.notice(
+                f"A secret ({kind}) is in a key of {change.collection}. Ids are made of keys, so it is not redacted. "
+                "Name another `key`, or rename the file, and erase the old record with `wakeline purge`."
+            )
         if _repeats(previous, stamp, change, body):
             return
         self.note_schema(collection, schema, version.emitted, change.provenance)
@@ -90,7 +96,7 @@ class Rows:
         if entry.body and entry.fingerprint and not entry.deleted:
             schema, values = self._draft.schema(entry.fingerprint), from_json(entry.body)
             if self.passes(name, schema, values, unknown=schema.by_name.keys() - values.keys()):
-                body = to_json(self.rules.of(name).stored(values, schema.key))
+                body = to_json(self.rules.of(name).logged(values, schema))
         fingerprint = entry.fingerprint if body else None
         collection = self._draft.collection(name)
         self._draft.put_record(

@@ -69,9 +69,9 @@ class Writer(LogKeeper):
             draft = self.draft(self.catalog.collections[collection].source)
             Rows(draft, self._rules).follow_config(collection)
             draft.notice(
-                f"The config's choice of rows or columns for {collection} has changed. Stored rows now follow it as "
-                "far as their stored values allow, and the rest comes with the next snapshot. What it now leaves out "
-                "stays in the log's history and in old rejects, unless `wakeline purge` erases it."
+                f"The config's choice of rows, columns or redaction for {collection} has changed. Stored rows now "
+                "follow it as far as their stored values allow, and the rest comes with the next snapshot. What it now "
+                "leaves out stays in the log's history and in old rejects, unless `wakeline purge` erases it."
             )
             draft.flush()
 

@@ -3,6 +3,7 @@
 from anyio import CapacityLimiter, to_thread
 
 from wakeline.domain.errors import Unavailable
+from wakeline.domain.pushes import FileReader
 from wakeline.serving.access import Grant
 from wakeline.serving.memory.desk import Desk
 from wakeline.serving.memory.tools import AT_THE_DESK, call_at
@@ -20,8 +21,8 @@ MOST_WAITING = 128
 class Answering:
     """Calls that wait for the writer have threads of their own, so that they hold up no other."""
 
-    def __init__(self, service: Service) -> None:
-        self._service, self.pushing = service, Pushing(service.folder)
+    def __init__(self, service: Service, reader: FileReader | None = None) -> None:
+        self._service, self.pushing = service, Pushing(service.folder, service.config.secrets, reader)
         self.desk = Desk(service, self.pushing)
         self.metrics = Metrics(lambda: read_status(service.folder, service.readers.config))
         self._working, self._waiters = CapacityLimiter(MOST_WORKING), CapacityLimiter(MOST_WAITING)

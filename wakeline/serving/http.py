@@ -12,6 +12,7 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 
 from wakeline.domain.errors import WakelineError
+from wakeline.domain.pushes import FileReader
 from wakeline.index.activity import read_activity
 from wakeline.serving.answering import Answering
 from wakeline.serving.guard import Guard, grant_of
@@ -28,12 +29,13 @@ class Health(BaseModel):
     ok: bool = True
 
 
-def make_app(service: Service) -> FastAPI:
+def make_app(service: Service, reader: FileReader | None = None) -> FastAPI:
+    """Without `reader`, files cannot be scanned for secrets, and so are refused."""
     folder, config = service.folder, service.config
     # The documentation pages are off, as they load scripts from other sites.
     app = FastAPI(title="wakeline", version=version("wakeline"), docs_url=None, redoc_url=None, redirect_slashes=False)
     app.openapi = cache(lambda: openapi(app, needs_token=bool(config.tokens)))  # type: ignore[method-assign]
-    answering = Answering(service)
+    answering = Answering(service, reader)
     app.state.desk = answering.desk
     app.router.routes += tool_routes(answering)
     app.include_router(record_routes(answering, config))

@@ -1,19 +1,22 @@
-"""What a push may hold, and putting it in the inbox. All that can be checked without parsing a file is checked here."""
+"""What a push may hold, and putting it in the inbox. None gets there but through the secret scanner."""
 
 import mimetypes
 import re
+import shutil
+from collections.abc import Sequence
 from typing import Annotated, Any, BinaryIO, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
+from wakeline.config.secrets import SecretsConfig
 from wakeline.domain.characters import cleaned
 from wakeline.domain.document import GivenChunk, document, joined
 from wakeline.domain.errors import Undecodable, UsageError
 from wakeline.domain.formats import SHEETS, format_of
 from wakeline.domain.memory import BANKS, MEMORY
 from wakeline.domain.names import collection_name, record_id
-from wakeline.domain.pushes import PUSHED, Push
+from wakeline.domain.pushes import PUSHED, FileReader, Push
 from wakeline.domain.usage import USAGE
 from wakeline.domain.values import Values, exact_number, shallow, to_json
 from wakeline.index.activity import is_followed
@@ -21,6 +24,8 @@ from wakeline.index.bucket.joining import require_writable
 from wakeline.index.folder import IndexFolder
 from wakeline.index.inbox import Inbox
 from wakeline.serving.access import Grant
+from wakeline.serving.screening import Screening
+from wakeline.serving.table_screening import rewrite, screen_tables
 from wakeline.shapes.pushes import PushReply
 
 T = TypeVar("T")
@@ -58,18 +63,40 @@ class _Rows(Struct, forbid_unknown_fields=True):
 
 
 class Pushing:
-    def __init__(self, folder: IndexFolder) -> None:
+    def __init__(self, folder: IndexFolder, secrets: SecretsConfig, reader: FileReader | None = None) -> None:
         self._folder, self._inbox = folder, Inbox(folder)
+        self._secrets, self._scanner, self._reader = secrets, secrets.scanner(), reader
 
     @property
     def inbox(self) -> Inbox:
         require_writable(self._folder)
         return self._inbox
 
+    def screening(self, collection: str = "", path: str = "") -> Screening:
+        """For one write."""
+        screening = Screening(self._secrets, self._scanner)
+        screening.name(collection, "the collection's name")
+        screening.name(path, "the path")
+        return screening
+
     def file(self, collection: str, path: str, format: str, body: BinaryIO) -> PushReply:
+        """Of a document, only the text that was scanned is kept, and not the file."""
         if not body.tell():
             raise UsageError("The body is empty.", "Send the file's bytes, as with curl -T FILE.")
-        return self._add(Push("file", collection, path, format), body)
+        screening, push = self.screening(collection, path), Push("file", collection, path, format)
+        try:
+            if screening.is_on and (values := self._screen_file(screening, push, body)):
+                return self._add_json(Push("document", collection, path), values, screening.hints)
+        except Undecodable as error:
+            refusal = {"reason": error.code, "message": screening.value(error.cause, "the file")}
+            hint = f"It cannot be read, and will be listed in the rejects. {refusal['message']}"
+            return self._add_json(Push("unreadable", collection, path, format), refusal, [hint])
+        if screening.found:
+            self._redact_tables(screening, push, body)
+        with self.inbox.new_body() as kept:
+            body.seek(0)
+            shutil.copyfileobj(body, kept)
+            return self._add(push, kept, screening.hints)
 
     def document(self, collection: str, path: str, body: bytes) -> PushReply:
         given = _decoded(body, _Document, _DOCUMENT_FORM)
@@ -82,23 +109,26 @@ class Pushing:
         chunks = [GivenChunk(cleaned(c.text), list(map(cleaned, c.headings)), c.page) for c in given.chunks or ()]
         text, outline = joined(chunks) if chunks else (cleaned(given.text or ""), [])
         known = {"title": cleaned(given.title), "category": cleaned(given.category)}
-        return self._add_json(
-            Push("document", collection, path), document(path, "chunks" if chunks else "text", text, outline, **known)
-        )
+        screening = self.screening(collection, path)
+        values = screening.document(document(path, "chunks" if chunks else "text", text, outline, **known))
+        return self._add_json(Push("document", collection, path), values, screening.hints)
 
     def rows(self, collection: str, body: bytes) -> PushReply:
         given = _decoded(body, _Rows, _ROWS_FORM)
         key = given.key or self.inbox.key_of(collection) or (("_id",) if "_id" in given.rows[0] else ("id",))
+        screening = self.screening(collection)
+        screening.name(key, "`key`")
         numbers: dict[str, int] = {}
         for number, row in enumerate(given.rows, 1):
             if lacking := [name for name in key if type(row.get(name)) not in (str, int) or row[name] == ""]:
                 raise UsageError(f"Row {number} has no text or whole number in {lacking[0]!r}.", _ROWS_FORM)
             if (first := numbers.setdefault(record_id("", {name: row[name] for name in key}), number)) != number:
                 raise UsageError(f"Rows {first} and {number} have the same key.", "Send each row once.")
-        return self._add_json(Push("rows", collection, key=tuple(dict.fromkeys(key))), given.rows)
+        rows = [screening.row(row, key, f"row {number}") for number, row in enumerate(given.rows, 1)]
+        return self._add_json(Push("rows", collection, key=tuple(dict.fromkeys(key))), rows, screening.hints)
 
     def memories(self, bank: str, rows: list[Values]) -> PushReply:
-        """Versions of one name are applied in their order."""
+        """Versions of one name are applied in their order. Their `Draft` has screened them."""
         return self._add_json(Push("rows", f"{BANKS}.{bank}", key=MEMORY.key), rows)
 
     def usage(self, table: str, rows: list[Values]) -> PushReply:
@@ -109,19 +139,39 @@ class Pushing:
             raise UsageError(f"The key of {collection!r} is ({', '.join(key)}).", "Join its values with commas.")
         return self._add(Push("delete", collection, path) if path else Push("drop", collection))
 
-    def _add_json(self, push: Push, value: Values | list[Values]) -> PushReply:
+    def _screen_file(self, screening: Screening, push: Push, body: BinaryIO) -> Values | None:
+        """Gives a document's values. Of tables, `screening` only notes what is to be redacted."""
+        if self._reader is None:
+            remedy = "Push it to `wakeline run` or `wakeline serve`."
+            raise UsageError("This server cannot scan a file for secrets.", remedy, code="unsupported")
+        with self._reader.read(body, push.path, push.format) as content:
+            if isinstance(content, dict):
+                return screening.document(content)
+            screen_tables(screening, content, body, push.format)
+            return None
+
+    def _redact_tables(self, screening: Screening, push: Push, body: BinaryIO) -> None:
+        rewrite(screening, body, push.format)
+        try:
+            self._screen_file(again := self.screening(), push, body)
+        except Undecodable:
+            again = screening
+        if again.found:
+            raise again.refusal(next(iter(again.found.values())), "this file")
+
+    def _add_json(self, push: Push, value: Values | list[Values], hints: Sequence[str] = ()) -> PushReply:
         with self.inbox.new_body() as body:
             body.write(to_json(value).encode())
-            return self._add(push, body)
+            return self._add(push, body, hints)
 
-    def _add(self, push: Push, body: BinaryIO | None = None) -> PushReply:
+    def _add(self, push: Push, body: BinaryIO | None = None, hints: Sequence[str] = ()) -> PushReply:
         first = not self.inbox.newest()
         push = self.inbox.add(push, body)
         is_read = is_followed(self._folder, PUSHED) or (first and self._folder.has_writer())
-        hints = [] if is_read else ["It is stored, and becomes searchable once `wakeline run` or `sync` is running."]
-        is_document = push.action == "document" or (push.action == "file" and push.format.split(".")[-1] not in SHEETS)
+        waits = [] if is_read else ["It is stored, and becomes searchable once `wakeline run` or `sync` is running."]
+        is_document = push.action == "document" or (push.format and push.format.split(".")[-1] not in SHEETS)
         found = record_id(collection_name(PUSHED, push.collection), {"path": push.path}) if is_document else None
-        return PushReply(position=push.position, id=found, hints=hints)
+        return PushReply(position=push.position, id=found, hints=[*hints, *waits])
 
 
 def writable(name: str, grant: Grant, *paths: str, whole: bool = False) -> str:

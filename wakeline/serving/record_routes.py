@@ -43,7 +43,7 @@ def record_routes(answering: Answering, config: Config) -> APIRouter:
                 given = await whole(request, _MOST_JSON_MEGABYTES)
                 return await run_in_threadpool(pushing.document, collection, path, given)
             writable(collection, grant, format)
-            with pushing.inbox.new_body() as body:
+            with pushing.inbox.scratch() as body:
                 async for part in bounded(request, config.files.max_megabytes):
                     await run_in_threadpool(body.write, part)
                 return await run_in_threadpool(pushing.file, collection, path, format, body)

@@ -44,7 +44,7 @@ class Census:
             if not reader.passes(values):
                 counted.filtered.append(values)
                 continue
-            key = {name: values[name] for name in columns} or content_key(reader.rule.stored(values, ()))
+            key = {name: values[name] for name in columns} or content_key(reader.rule.logged(values, reader.schema))
             rows.append(Row(record_id(collection, key), key, values))
         for row, earlier in zip(rows, self._tally.add(hashes(row.id for row in rows)), strict=True):
             if not earlier:

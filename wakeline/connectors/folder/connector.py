@@ -61,7 +61,7 @@ class FolderConnector:
         self._most_large = _MOST_LARGE * (workers.count if workers else 1)
         self._jobs: dict[str, _Job] = {}
         self._loads: deque[tuple[str, Pending, Iterator[list[Change]]]] = deque()
-        recipe = _recipe(config)
+        recipe = _recipe(config, source)
         self.checked_at: float | None = None
         with ExitStack() as resources:
             self._pool = resources.enter_context(closing(open_pool(config.files, workers)))
@@ -223,9 +223,10 @@ class FolderConnector:
                 return
 
 
-def _recipe(config: Config) -> str:
+def _recipe(config: Config, source: SourceConfig) -> str:
     """A digest of all else that decides what a file becomes."""
     rules = config.rules().sections.items()
     chosen = {table: (rule.fingerprint, rule.key) for table, rule in rules if rule.fingerprint or rule.key is not None}
     limits = config.files.model_dump()
-    return f"{short_hash(to_json([READERS_VERSION, chosen, limits])):x}"
+    redaction = [config.secrets.scanner().fingerprint] if source.redact else []
+    return f"{short_hash(to_json([READERS_VERSION, chosen, limits, *redaction])):x}"

@@ -10,6 +10,7 @@ from msgspec import convert
 
 from wakeline.config import Config
 from wakeline.connectors.connector import State
+from wakeline.connectors.documents.parsing import Refusal
 from wakeline.connectors.documents.pool import Outcome
 from wakeline.connectors.documents.shelf import Arrival, Shelf
 from wakeline.connectors.documents.spread import open_pool
@@ -118,9 +119,10 @@ class PushedConnector:
         try:
             if parsing:
                 yield from self._shelf.take(arrival, parsing.result())
-            elif push.action in ("document", "rows"):
+            elif push.action in ("document", "rows", "unreadable"):
                 with self._pushes.open(push) as file:
                     body = from_json(file.read())
+                body = Refusal(**body) if push.action == "unreadable" else body
                 yield from self._rows(push, collection, body) if push.key else self._shelf.take(arrival, Outcome(body))
             elif push.action == "drop":
                 held = [name for name in self._shelf.files if name.startswith(item)]

@@ -37,7 +37,7 @@ def consolidate(desk: Desk, request: ConsolidateRequest, grant: Grant) -> Consol
     grant.require_write(bank_collection(request.bank))
     desk.service.recalls.save()
     with desk.turn(USAGE, request.timeout):
-        seen = Draft(desk.service.readers, grant, request.bank)
+        seen = Draft(desk.service.readers, grant, request.bank, desk.pushing.screening())
     plan = _planned(seen, request)
     reply = ConsolidateReply(merged=[], retired=[], alike=_pairs(plan.alike), position=None, hints=[])
     if not seen.bank.exists:

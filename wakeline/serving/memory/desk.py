@@ -1,12 +1,14 @@
 """Writing to a bank: one caller at a time, in any process, reads it as it stands and pushes what follows from that."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from typing import Any
 
 from msgspec import to_builtins
 from msgspec.structs import replace
+from pydantic import BaseModel
 
 from wakeline.domain import times
 from wakeline.domain.errors import Unavailable
@@ -16,12 +18,14 @@ from wakeline.index import generations
 from wakeline.serving.access import Grant
 from wakeline.serving.call import Call
 from wakeline.serving.memory.bank import Bank
+from wakeline.serving.memory.screened import screened_request, screened_version
 from wakeline.serving.pushing import Pushing
 from wakeline.serving.readers import Readers
+from wakeline.serving.screening import Screening
 from wakeline.serving.service import Service
 from wakeline.serving.waiting import wait_for
 from wakeline.shapes.common import Request
-from wakeline.shapes.memory import BankRequest
+from wakeline.shapes.memory import BankRequest, Written
 
 _NO_WRITER = "Nothing was stored. Start `wakeline run`, or `wakeline sync pushed` beside this process."
 
@@ -29,7 +33,8 @@ _NO_WRITER = "Nothing was stored. Start `wakeline run`, or `wakeline sync pushed
 class Draft:
     """The bank with the versions that are about to be written. If its block raises, none of them is."""
 
-    def __init__(self, readers: Readers, grant: Grant, bank: str) -> None:
+    def __init__(self, readers: Readers, grant: Grant, bank: str, screening: Screening) -> None:
+        self.screening = screening
         self.readers, self.grant, self.bank = readers, grant, Bank(readers.frames.snapshot(), bank)
         self.now = str(times.iso(times.now()))
         self.versions: list[Memory] = []
@@ -49,6 +54,7 @@ class Draft:
     def put(self, memory: Memory) -> Memory:
         """As the next version of its name, unless it equals the last."""
         before = self.get(memory.name)
+        memory = screened_version(self.screening, memory, before)
         if before and before == replace(memory, version=before.version):
             return before
         self.newest[memory.name] = memory = replace(memory, version=before.version + 1 if before else 1)
@@ -60,16 +66,24 @@ class Desk:
     def __init__(self, service: Service, pushing: Pushing) -> None:
         self.service, self.pushing = service, pushing
 
+    def answer(self, tool: Callable[["Desk", Any, Grant], BaseModel], request: BaseModel, grant: Grant) -> BaseModel:
+        """Secrets go first, so that neither the search for duplicates nor a language model sees one."""
+        screening = self.pushing.screening()
+        reply = tool(self, screened_request(screening, request), grant)
+        if isinstance(reply, Written):
+            reply.hints[:0] = screening.hints
+        return reply
+
     @contextmanager
     def draft(self, request: BankRequest, grant: Grant) -> Iterator[Draft]:
         """When the block has ended, its versions are on disk, and can be recalled unless `hints` says otherwise."""
         grant.require("read")
         grant.require_write(bank_collection(request.bank))
         with self.turn(f"{BANKS}.{request.bank}", request.timeout):
-            yield (draft := Draft(self.service.readers, grant, request.bank))
+            yield (draft := Draft(self.service.readers, grant, request.bank, self.pushing.screening(request.bank)))
             if draft.versions:
                 draft.position = self.pushing.memories(request.bank, to_builtins(draft.versions)).position
-        draft.hints += self.settled(draft.position, request.timeout)
+        draft.hints += [*draft.screening.hints, *self.settled(draft.position, request.timeout)]
 
     @contextmanager
     def turn(self, collection: str, timeout: float) -> Iterator[None]:

@@ -34,4 +34,4 @@ AT_THE_DESK: dict[str, Callable[[Desk, Any, Grant], BaseModel]] = {
 def call_at(desk: Desk, name: str, arguments: object, grant: Grant) -> BaseModel:
     tool = EVERY_TOOL[name]
     grant.require(tool.scope)
-    return AT_THE_DESK[name](desk, parsed(tool.request, arguments, tool.example), grant)
+    return desk.answer(AT_THE_DESK[name], parsed(tool.request, arguments, tool.example), grant)

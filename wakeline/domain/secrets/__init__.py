@@ -1,0 +1,1 @@
+"""Finding keys and tokens in text, and taking them out."""
