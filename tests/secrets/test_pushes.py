@@ -17,9 +17,9 @@ KEY, MARK = github(), "[redacted: GitHub token]"
 
 
 @contextmanager
-def running(folder, action):
+def running(folder, action, more=""):
     with Program(folder) as program:
-        program.configure(f"[secrets]\n{action}\npatterns.badge = 'B-\\d{{6}}'\n[mcp]\nwrites = true")
+        program.configure(f"[secrets]\n{action}\npatterns.badge = 'B-\\d{{6}}'\n[mcp]\nwrites = true\n{more}")
         program.service = program.start("run", "pushed", "--model", "none")
         with wakeline.connect(str(program.service.http.base_url)) as program.client:
             yield program

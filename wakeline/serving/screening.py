@@ -34,6 +34,10 @@ class Screening:
     def value(self, value: Any, within: str = "") -> Any:
         return self._scanner.redacted(value, "", lambda found: self._note(found, within)) if self.is_on else value
 
+    def masked(self, value: Any) -> Any:
+        """For what is sent to an LLM and is no write, such as stored records. It is never refused."""
+        return self._scanner.redacted(value) if self.is_on else value
+
     def document(self, values: Values) -> Values:
         return self._scanner.redacted_document(values, self._note) if self.is_on else values
 

@@ -12,6 +12,7 @@ from wakeline.serving.asking.evidence import Evidence
 from wakeline.serving.asking.listing import wants_all
 from wakeline.serving.asking.toolbox import MOST_CALLS, Toolbox
 from wakeline.serving.llm import chatting
+from wakeline.serving.screening import Screening
 from wakeline.serving.service import Service
 from wakeline.serving.tools.describe_markdown import as_markdown
 from wakeline.shapes.assisted import AskReply, AskRequest, Step
@@ -51,6 +52,7 @@ def ask(service: Service, request: AskRequest, grant: Grant) -> AskReply:
 
 class _Asking:
     def __init__(self, service: Service, request: AskRequest, grant: Grant) -> None:
+        self._masked = Screening(service.config.secrets, service.config.secrets.scanner()).masked
         self._service, self._request, self._grant, self._config = service, request, grant, service.config.llm
         self._deadline = time.monotonic() + request.timeout
         larger, self._is_listing = max(self._config.turns, self._config.list_turns), wants_all(request.question)
@@ -70,7 +72,7 @@ class _Asking:
     def answered(self, chat: "Chat") -> AskReply:
         from wakeline.text.chat import opening
 
-        messages, slowest, number = opening(self._instruction(), self._request.question), 0.0, 0
+        messages, slowest, number = opening(*self._masked((self._instruction(), self._request.question))), 0.0, 0
         while True:
             began, number = time.monotonic(), number + 1
             room, left = self._config.input_chars - len(to_json(messages)), self._deadline - began
@@ -119,10 +121,11 @@ class _Asking:
             self._steps.append(step := Step(turn=number, tool=call.name, arguments=call.arguments))
             if isinstance(outcome, WakelineError):
                 step.error = str(outcome)
-                content = to_json({"error": step.error})
+                content = to_json({"error": self._masked(step.error)})
             else:
                 self._evidence.note(outcome)
-                content = to_json(outcome.model_dump(exclude={"freshness": True, "results": {"__all__": {"why"}}}))
+                shown = outcome.model_dump(exclude={"freshness": True, "results": {"__all__": {"why"}}})
+                content = to_json({n: part if n == "next_cursor" else self._masked(part) for n, part in shown.items()})
             replies.append({"role": "tool", "tool_call_id": call.id, "content": content})
         return replies
 

@@ -62,9 +62,9 @@ def extract(desk: Desk, request: ExtractRequest, grant: Grant) -> ExtractReply:
         cause = f"The messages are over {config.input_chars:,} characters."
         raise UsageError(cause, "Send one turn at a time, or raise `input_chars` in [llm].", code="too_large")
     with desk.draft(request, grant) as draft:
-        known = _known(draft, said)
+        known, masked = _known(draft, said), draft.screening.masked
     data = {
-        "known": [{"name": name, "text": memory.text[:_KNOWN_CHARS]} for name, memory in known.items()],
+        "known": [{"name": masked(name), "text": masked(each.text)[:_KNOWN_CHARS]} for name, each in known.items()],
         "messages": [{"speaker": each.speaker, "text": each.text} for each in said],
     }
     try:

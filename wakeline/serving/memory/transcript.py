@@ -21,14 +21,14 @@ def transcript(request: MessagesRequest) -> list[Said]:
             str(request.start + place if message.id is None else message.id),
             message.role,
             " ".join(cleaned(message.name or "").split())[:40] or message.role,
-            cleaned(_text(message)).strip(),
+            cleaned(text_of(message)).strip(),
             times.spelled(message.said_at, f"messages.{place}.said_at") if message.said_at else None,
         )
         for place, message in enumerate(request.messages)
     ]
 
 
-def _text(message: Message) -> str:
+def text_of(message: Message) -> str:
     if isinstance(message.content, list):
         return "\n".join(text for part in message.content if isinstance(text := part.get("text"), str))
     return message.content or ""
