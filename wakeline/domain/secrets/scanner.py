@@ -91,7 +91,7 @@ class Scanner:
             return type(value)(self.redacted(item, label, report, (*place, at)) for at, item in enumerate(value))
         if not isinstance(value, dict):
             return value
-        members = {}
+        members: Values = {}
         for given, item in value.items():
             name = given
             if not self._is_plain_name(given):
@@ -106,7 +106,7 @@ class Scanner:
         rest = {name: values[name] for name in (*named, "outline", "notes", "outdated") if name in values}
         spans = self.spans(values.get("text") or "")
         text = {"text": _replaced(values["text"], spans, report, ("text",))} if spans else {}
-        values = values | text | self.redacted(rest, "", report)
+        values = {**values, **text, **self.redacted(rest, "", report)}
         return values | {"outline": _moved(values["outline"], spans)} if spans and values.get("outline") else values
 
 
