@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from wakeline.config.ranking import SearchConfig
+from wakeline.domain.memory import is_bank
 from wakeline.index.finder import Finder
 from wakeline.index.sections import Section
 from wakeline.index.usage import Usage
@@ -21,6 +22,8 @@ from wakeline.ranking.vector_lane import VectorLane
 from wakeline.ranking.votes import tied
 
 _SHARE_OF_NEIGHBOURS = 2
+_NOT_FROM_MEMORIES = {"keys", "phrases"}
+"""`follow_turns` follows their keys, and talk shares phrases by chance."""
 
 
 class Pool:
@@ -48,9 +51,11 @@ class Pool:
         starts = seeds(candidate for candidate in pool if not candidate.by_table_only)
         if config.link_weight and config.links and starts:
             edges = Edges(finder, query, config.links, starts[0].section)
+            of_memories = Edges(finder, query, set(config.links) - _NOT_FROM_MEMORIES, starts[0].section)
 
             def edges_of(start: Candidate) -> list[Edge]:
-                return tied(edges.of(start), start.section, finder, usage) if usage else edges.of(start)
+                own = (of_memories if is_bank(start.section.collection) else edges).of(start)
+                return tied(own, start.section, finder, usage) if usage else own
 
             follow_links(starts, edges_of, self.candidates_for, config.link_weight)
         if config.feedback and not query.is_literal and any(seed.section.is_prose for seed in starts):

@@ -16,6 +16,9 @@ _SPACING = 2000
 _MOST_DERIVED = 256
 _MOST_ENTRIES, _SHORT_BODY = 10_000, 2000
 
+Part = tuple[str, ...] | None
+"""Some of an entry's fields, or all."""
+
 
 class Field(NamedTuple):
     """A column, and the form in which it is read. Without a name, it is a field of the record's entry."""
@@ -53,7 +56,7 @@ class ColumnCache:
         self._sizes: OrderedDict[tuple[str, Field, int], int] = OrderedDict()
         """Of each version, the least lately used first."""
         self._derived: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._entries: Recent[int, Entry] = Recent(_MOST_ENTRIES)
+        self._entries: Recent[tuple[int, Part], Entry] = Recent(_MOST_ENTRIES)
         self._column_bytes = self._derived_bytes = 0
         self._lock = threading.Lock()
         self.loading = threading.Lock()
@@ -102,13 +105,15 @@ class ColumnCache:
                 self._trim()
         return made
 
-    def entries(self, seqs: Sequence[int], take: Callable[[list[int]], list[Entry]]) -> list[Entry]:
+    def entries(
+        self, seqs: Sequence[int], take: Callable[[list[int], Part], list[Entry]], part: Part = None
+    ) -> list[Entry]:
         """The log's entries never change, so the short ones that were lately shown outlast any write."""
-        found = {seq: entry for seq in seqs if (entry := self._entries.get(seq))}
-        for entry in take([seq for seq in seqs if seq not in found]):
+        found = {seq: entry for seq in seqs if (entry := self._entries.get((seq, part)))}
+        for entry in take([seq for seq in seqs if seq not in found], part):
             found[entry.seq] = entry
             if len(entry.body or "") <= _SHORT_BODY:
-                self._entries.put(entry.seq, entry)
+                self._entries.put((entry.seq, part), entry)
         return [found[seq] for seq in seqs]
 
     def _trim(self) -> None:

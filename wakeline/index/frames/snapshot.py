@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from wakeline.domain.entry import Entry
@@ -107,6 +108,12 @@ class Snapshot:
         seqs = [self.cells(name, [SEQ])[SEQ]["value"].to_numpy()[rows].tolist() for name, rows in parts]
         taken = iter(self.cache.entries([seq for part in seqs for seq in part], self.history.log.take))
         return [[next(taken) for _ in part] for part in seqs]
+
+    def values_at(self, collection: str, rows: Rows) -> list[Values]:
+        """Faster than `entries`, as each field that is read from the log costs about as much as the body."""
+        seqs = self.cells(collection, [SEQ])[SEQ]["value"].to_numpy()[rows].tolist()
+        entries = self.cache.entries(seqs, self.history.log.take, ("seq", "key", "fingerprint", "body"))
+        return [self.values(replace(entry, collection=collection)) for entry in entries]
 
     def values(self, entry: Entry) -> Values:
         """An old version may hold columns that the config has come to exclude."""

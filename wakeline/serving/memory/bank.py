@@ -1,15 +1,16 @@
 """A bank's memories in one snapshot."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from urllib.parse import unquote
 
 import numpy as np
 from msgspec import convert
 
-from wakeline.domain.entry import Entry
 from wakeline.domain.errors import UsageError
 from wakeline.domain.memory import Memory, bank_collection
 from wakeline.domain.names import is_named, positions_in, record_id, split_id
+from wakeline.domain.values import Values
 from wakeline.index.frames import Rows, Snapshot
 from wakeline.index.frames.clauses import Clause
 from wakeline.index.frames.hindsight import Hindsight, Span
@@ -41,7 +42,7 @@ class Bank:
         if not (self.exists and ids):
             return {}
         rows = self.snapshot.rows(self.collection, ids)
-        return {entry.id: self._memory(entry) for entry in self.snapshot.entries(self.collection, rows[rows >= 0])}
+        return dict(zip(compress(ids, rows >= 0), self.at(rows[rows >= 0]), strict=True))
 
     def rows_where(self, *where: Clause) -> Rows:
         if not self.exists:
@@ -52,7 +53,7 @@ class Bank:
 
     def at(self, rows: Rows) -> Iterator[Memory]:
         for start in range(0, len(rows), _AT_ONCE):
-            yield from map(self._memory, self.snapshot.entries(self.collection, rows[start : start + _AT_ONCE]))
+            yield from map(self._memory, self.snapshot.values_at(self.collection, rows[start : start + _AT_ONCE]))
 
     def where(self, *where: Clause) -> Iterator[Memory]:
         """In no promised order."""
@@ -66,7 +67,8 @@ class Bank:
             return [memory]
         found = versions(Hindsight(self.snapshot), Span((self.collection,), self.id_of(memory.name)))
         entries = self.snapshot.history.log.take(found.filter(found["op"] != "delete")["seq"].to_list())
-        return [*(earlier for earlier in map(self._memory, entries) if earlier.version < memory.version), memory]
+        every = (self._memory(self.snapshot.values(entry)) for entry in entries)
+        return [*(earlier for earlier in every if earlier.version < memory.version), memory]
 
     def shown(self, memory: Memory) -> StoredMemory:
         fields = {name: _sparse(getattr(memory, name, None)) for name in StoredMemory.model_fields}
@@ -76,8 +78,7 @@ class Bank:
     def all_shown(self, memories: Iterable[Memory]) -> list[StoredMemory]:
         return [self.shown(memory) for memory in memories]
 
-    def _memory(self, entry: Entry) -> Memory:
-        values = self.snapshot.values(entry)
+    def _memory(self, values: Values) -> Memory:
         if hidden := [name for name in ("text", "said_at") if name not in values]:
             raise UsageError(f"The bank's `{hidden[0]}` is hidden.", "Take it out of `exclude`.", code="forbidden")
         return convert(values, Memory)
