@@ -122,8 +122,8 @@ class PushedConnector:
             elif push.action in ("document", "rows", "unreadable"):
                 with self._pushes.open(push) as file:
                     body = from_json(file.read())
-                body = Refusal(**body) if push.action == "unreadable" else body
-                yield from self._rows(push, collection, body) if push.key else self._shelf.take(arrival, Outcome(body))
+                outcome = Outcome(Refusal(**body) if push.action == "unreadable" else body)
+                yield from self._rows(push, collection, body) if push.key else self._shelf.take(arrival, outcome)
             elif push.action == "drop":
                 held = [name for name in self._shelf.files if name.startswith(item)]
                 yield [change for name in held for change in self._shelf.remove(name, provenance)]
