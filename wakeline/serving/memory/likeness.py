@@ -2,42 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
-from wakeline.ranking import stop_words
-from wakeline.text.terms import folded, plain
+from wakeline.serving.memory.statements import Statement, wording
 
 Likeness = Literal["same", "conflict"] | None
 
-_TOKEN = re.compile(r"[^\W_]+|[-+<>=#%$€₩]")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot|without|avoid)\b|n't|(?<!\w)[안못] |않|없|아니|말 것|[지] 마|금지")
-_NAME = re.compile(r"(?<=[\w,] )[A-Z][\w.+#-]*")
 _NEAR = 0.9
-_MOST_OF_IT, _HALF = 0.8, 0.5
-
-
-@dataclass(frozen=True)
-class Statement:
-    tokens: tuple[str, ...]
-    words: tuple[str, ...]
-    """Stems and morphemes that say something, in order."""
-    values: frozenset[str]
-    """Numbers and names, which a paraphrase keeps."""
-    is_negative: bool
-
-
-def wording(text: str) -> tuple[str, ...]:
-    """Without case, spacing and punctuation."""
-    return tuple(_TOKEN.findall(folded(text))) or (text,)
-
-
-def statement(text: str, terms: str) -> Statement:
-    words = [t for t in plain(terms.split()) if t not in stop_words.ENGLISH and t not in stop_words.KOREAN]
-    values = {*_NUMBER.findall(text), *(name.rstrip(".").lower() for name in _NAME.findall(text) if name != "I")}
-    return Statement(wording(text), tuple(words), frozenset(values), len(_NEGATION.findall(folded(text))) % 2 == 1)
+_HALF = 0.5
+_LABEL = re.compile(r"(?:[Tt]he )?[A-Za-z]+ #?\d+ |(?:\w+ )?\d+(?:번|호|층|차)")
 
 
 def likeness(old: Statement, new: Statement, cosine: float | None = None) -> Likeness:
@@ -46,22 +20,66 @@ def likeness(old: Statement, new: Statement, cosine: float | None = None) -> Lik
     before, now = set(old.words), set(new.words)
     if not (before and now):
         return None
-    shared = len(before & now) / max(len(before), len(now))
-    differs = old.is_negative != new.is_negative or _lacks(old, new) or _lacks(new, old)
-    if differs or _is_exchange(old.words, new.words):
-        return "conflict" if shared >= _HALF and old.words[0] == new.words[0] else None
-    if (now <= before and shared >= _MOST_OF_IT) or (cosine is not None and cosine >= _NEAR):
+    differs = _differs(old, new)
+    if not differs and (_is_reordered(old.words, new.words) or _is_reworded(old, new, cosine)):
         return "same"
-    return "conflict" if shared >= _HALF and old.words[0] == new.words[0] and before - now and now - before else None
+    shared = len(before & now) / max(len(before), len(now))
+    if shared < _HALF or old.words[0] != new.words[0] or are_numbered_apart(old, new):
+        return None
+    if before == now:
+        return "conflict" if differs or _edits(old.words, new.words).count("replace") == 2 else None
+    if bool(old.negations) != bool(new.negations):
+        return "conflict" if before < now or now < before else None
+    is_exchange = _edits(old.words, new.words) == ["replace"] and (shared > _HALF or len(before - now) == 1)
+    return "conflict" if is_exchange else None
 
 
-def _lacks(one: Statement, other: Statement) -> bool:
-    return any(not set(_TOKEN.findall(value)) <= {*one.tokens, *one.values} for value in other.values - one.values)
+def are_numbered_apart(old: Statement, new: Statement) -> bool:
+    """ "Depot 1 has 12 docks" and "Depot 2 has 30", but not "Python 3.11 is required" and "Python 3.12 is"."""
+    if len(old.numbers) < 2 or len(new.numbers) < 2 or old.numbers[0] == new.numbers[0]:
+        return False
+    return all(_LABEL.match(each.text) for each in (old, new)) and old.numbers[1:] != new.numbers[1:]
 
 
-def _is_exchange(old: Sequence[str], new: Sequence[str]) -> bool:
-    """One frame with another word in it, or with two of its words changing places: "tabs over spaces"."""
-    if len(old) == len(new) and sorted(old) == sorted(new):
-        return sum(a != b for a, b in zip(old, new, strict=True)) == 2
-    edits = [tag for tag, *_ in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if tag != "equal"]
-    return edits == ["replace"]
+def _differs(old: Statement, new: Statement) -> bool:
+    """In something that neither stems nor vectors show well."""
+    if (old.negations, old.qualifiers, old.numbers) != (new.negations, new.qualifiers, new.numbers):
+        return True
+    if _lacks_a_name(old, new) or _lacks_a_name(new, old):
+        return True
+    if any(old.roles[role] != new.roles[role] for role in old.roles.keys() & new.roles.keys()):
+        return True
+    lost, gained = (
+        {filler for role in one.roles.keys() - other.roles.keys() for filler in one.roles[role]}
+        for one, other in ((old, new), (new, old))
+    )
+    return bool(lost & gained)
+
+
+def _lacks_a_name(one: Statement, other: Statement) -> bool:
+    return any(not set(wording(name)) <= set(one.tokens) for name in other.names - one.names)
+
+
+def _is_reordered(old: Sequence[str], new: Sequence[str]) -> bool:
+    """At most one phrase has moved. Two that change places across a third say something else."""
+    if len(old) != len(new):
+        return False
+    unequal = [at for at in range(len(old)) if old[at] != new[at]]
+    if not unequal:
+        return True
+    before, now = (" ".join(words[unequal[0] : unequal[-1] + 1]) for words in (old, new))
+    return len(before) == len(now) and f" {now} " in f" {before} {before} "
+
+
+def _is_reworded(old: Statement, new: Statement, cosine: float | None) -> bool:
+    """A vector hardly moves when one word is added, dropped or exchanged, so it speaks only for a wider rewording."""
+    before, now = set(old.words), set(new.words)
+    return (
+        (cosine or 0) >= _NEAR
+        and min(len(before - now), len(now - before)) > 1
+        and len(_edits(old.words, new.words)) > 2
+    )
+
+
+def _edits(old: Sequence[str], new: Sequence[str]) -> list[str]:
+    return [tag for tag, *_ in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if tag != "equal"]

@@ -7,7 +7,8 @@ from wakeline.domain.memory import HAPPENINGS, Memory
 from wakeline.domain.recent import Recent
 from wakeline.index.finder import Scope
 from wakeline.serving.memory.desk import Draft
-from wakeline.serving.memory.likeness import Statement, likeness, statement
+from wakeline.serving.memory.likeness import likeness
+from wakeline.serving.memory.statements import Statement, statement
 
 _COMPARED = 8
 _QUERY_CHARS = 1000

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from wakeline.domain import times
 from wakeline.index.finder import Scope
 from wakeline.index.frames.clauses import Clause
+from wakeline.ranking.query import Query
 from wakeline.ranking.ranker import DEEPEST
 from wakeline.serving.call import Call
 from wakeline.serving.memory import weighing
@@ -64,10 +65,14 @@ class _Asked:
         return weighing.ordered(heeded(found, question), self._true_at or self._now, self._half_life)
 
     def _supporting(self, question: str) -> list[Weighed]:
+        if not self._bank.exists:
+            return []
+        found = weighing.supported(*self._hits(question))
+        return weighing.with_successors(found, lambda values: self._hits(values)[0])
+
+    def _hits(self, question: str) -> tuple[list[Weighed], Query]:
         """It goes deeper while too many of the hits are of no use, as when they have expired."""
         call, request, bank = self._call, self._request, self._bank
-        if not bank.exists:
-            return []
         records = call.snapshot.passing([bank.collection], self._where).records if self._where else None
         scope, wanted = Scope([bank.collection], records), call.offset + request.limit + 1
         depth = wanted
@@ -83,7 +88,7 @@ class _Asked:
             depth = len(ranking.hits) + 1
         if ranking.vector_fault and (hint := f"{ranking.vector_fault} Recall went by words alone.") not in call.hints:
             call.hints.append(hint)
-        return weighing.supported(usable)
+        return usable, ranking.query
 
     def _usable(self, found: list[Weighed]) -> Iterator[Weighed]:
         for each in found:
