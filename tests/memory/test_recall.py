@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 pytestmark = pytest.mark.slow
@@ -78,3 +80,18 @@ def test_an_answer_is_found_through_the_question_before_it(bank, client):
         last = bank.remember(text=text, kind="event", conversation="trip").memory
     assert bank.texts("airline for Lisbon")[:2] == turns[:2]
     assert [found.values["text"] for found in client.related(id=last.id).results] == [turns[1]]
+
+
+def test_a_bank_that_is_read_often_still_shows_each_write_and_its_past(bank):
+    bank.remember_many(memories=[{"text": f"Crate {n} left the depot.", "kind": "event"} for n in range(40)])
+    first = bank.remember(name="gate", text="The depot gate is red.", tags=["site"]).memory
+    before = bank.recall(name="gate").results
+    for _ in range(10):  # By now the bodies are held in memory.
+        assert len(bank.texts("crate depot", limit=30)) == 30
+    assert bank.recall(name="gate").results == before
+    then = datetime.now(UTC).isoformat()
+    bank.remember(name="gate", text="The depot gate is blue.")
+    assert bank.texts("gate") == ["The depot gate is blue."]
+    assert bank.texts("gate", as_of=then) == [first.text]
+    bank.forget(name="gate")
+    assert bank.texts("gate") == []

@@ -22,6 +22,7 @@ Weights = Mapping[str, float]
 SECTIONS_PER_RECORD = 4
 _WRITTEN = ("body", "onward")
 _MOST_TABLES = 12
+_LEAST_SHARE = 0.03
 _LISTED_RECORDS = 200
 """More than these are checked against the hits instead, as a query is slow to build from a long list."""
 
@@ -33,6 +34,8 @@ class Scope:
     """The sorted hashes of the ids that may be found."""
     excluded: Sequence[str] = ()
     """Ids that may not."""
+    share: float = 1
+    """Of the collections' records, about how many are in `records`. A lookup begins that much deeper."""
 
     def holds(self, section: Section) -> bool:
         if section.id in self.excluded or (self.collections is not None and section.collection not in self.collections):
@@ -212,7 +215,8 @@ class Finder:
         order: str | None = None,
     ) -> list[Section]:
         """Equal scores at the cut are settled by lot, not by which record came first."""
-        depth = 2 * limit
+        share = 1 if self._unlisted is None else max(self.scope.share, _LEAST_SHARE)
+        depth = max(2 * limit, int(1.5 * limit / share))
         while True:
             lot, scoped = "lot" if by_lot and not order else None, filtered(query, *self._conditions)
             hits = self._searcher.search(scoped, depth, False, order, weight_by_field=lot).hits

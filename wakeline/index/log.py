@@ -136,19 +136,18 @@ class Log:
             return rows
         return pa.concat_tables(self.read_columns(after, upto, columns))
 
-    def take(self, seqs: Sequence[int], columns: Sequence[str] | None = None) -> list[Entry]:
-        """These entries, in this order. Fields beyond `columns` may be None."""
-        if len(found := self.find(seqs, columns)) < len(seqs):
+    def take(self, seqs: Sequence[int]) -> list[Entry]:
+        """These entries, in this order."""
+        if len(found := self.find(seqs)) < len(seqs):
             raise TrimmedMeanwhile()
         return found
 
-    def find(self, seqs: Sequence[int], columns: Sequence[str] | None = None) -> list[Entry]:
+    def find(self, seqs: Sequence[int]) -> list[Entry]:
         """Those of them that the log still has. They are fetched by their places, which compaction may shuffle."""
         if not (wanted := sorted(set(seqs))):
             return []
         self._refresh()
-        taking = self._table.take_offsets(self._placed().of(wanted))
-        found = {e.seq: e for e in lance.entries((taking.select(list(columns)) if columns else taking).to_arrow())}
+        found = {e.seq: e for e in lance.entries(self._table.take_offsets(self._placed().of(wanted)).to_arrow())}
         if missing := ",".join(str(seq) for seq in wanted if seq not in found):
             moved = {e.seq: e for batch in lance.select(self._table, f"seq IN ({missing})") for e in batch}
             if moved:

@@ -15,9 +15,7 @@ _VERSIONS = 3
 _SPACING = 2000
 _MOST_DERIVED = 256
 _MOST_ENTRIES, _SHORT_BODY = 10_000, 2000
-
-Part = tuple[str, ...] | None
-"""Some of an entry's fields, or all."""
+_OFTEN_READ = 200
 
 
 class Field(NamedTuple):
@@ -28,6 +26,7 @@ class Field(NamedTuple):
 
 
 ID, SEQ, FINGERPRINT = Field(None, "id"), Field(None, "seq"), Field(None, "fingerprint")
+BODY = Field(None, "body")
 
 
 class Decoded(NamedTuple):
@@ -56,7 +55,9 @@ class ColumnCache:
         self._sizes: OrderedDict[tuple[str, Field, int], int] = OrderedDict()
         """Of each version, the least lately used first."""
         self._derived: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self._entries: Recent[tuple[int, Part], Entry] = Recent(_MOST_ENTRIES)
+        self._entries: Recent[int, Entry] = Recent(_MOST_ENTRIES)
+        self._bodies_read: dict[str, tuple[int, int]] = {}
+        """From the log, by collection: how many, and their bytes."""
         self._column_bytes = self._derived_bytes = 0
         self._lock = threading.Lock()
         self.loading = threading.Lock()
@@ -105,16 +106,23 @@ class ColumnCache:
                 self._trim()
         return made
 
-    def entries(
-        self, seqs: Sequence[int], take: Callable[[list[int], Part], list[Entry]], part: Part = None
-    ) -> list[Entry]:
+    def entries(self, seqs: Sequence[int], take: Callable[[list[int]], list[Entry]]) -> list[Entry]:
         """The log's entries never change, so the short ones that were lately shown outlast any write."""
-        found = {seq: entry for seq in seqs if (entry := self._entries.get((seq, part)))}
-        for entry in take([seq for seq in seqs if seq not in found], part):
+        found = {seq: entry for seq in seqs if (entry := self._entries.get(seq))}
+        for entry in take([seq for seq in seqs if seq not in found]):
             found[entry.seq] = entry
             if len(entry.body or "") <= _SHORT_BODY:
-                self._entries.put((entry.seq, part), entry)
+                self._entries.put(entry.seq, entry)
         return [found[seq] for seq in seqs]
+
+    def note_read(self, collection: str, entries: Sequence[Entry]) -> None:
+        count, size = self._bodies_read.get(collection, (0, 0))
+        self._bodies_read[collection] = count + len(entries), size + sum(len((e.body or "").encode()) for e in entries)
+
+    def is_worth_holding(self, collection: str, records: int) -> bool:
+        """Its bodies are read often, and all of them would fill at most a quarter of the room."""
+        count, size = self._bodies_read.get(collection, (0, 0))
+        return count >= _OFTEN_READ and size / count * records <= self._limit // 4
 
     def _trim(self) -> None:
         """Each write outdates what is derived, so that gets a quarter of the room, and cannot crowd out the columns."""

@@ -8,16 +8,16 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from wakeline.domain.entry import Entry
+from wakeline.domain.entry import Entry, Kind
 from wakeline.domain.errors import UsageError
 from wakeline.domain.links import Graph, Route
 from wakeline.domain.names import choose_from, hashes, positions_in
 from wakeline.domain.recent import Recent
 from wakeline.domain.rules import Rules
 from wakeline.domain.schema import Column
-from wakeline.domain.values import Values, from_json
+from wakeline.domain.values import Values, from_json, to_json
 from wakeline.index.catalog import Catalog
-from wakeline.index.frames.cache import SEQ, ColumnCache, Field
+from wakeline.index.frames.cache import BODY, FINGERPRINT, SEQ, ColumnCache, Field
 from wakeline.index.frames.clauses import Clause
 from wakeline.index.frames.history import History
 from wakeline.index.frames.past import Past
@@ -110,10 +110,16 @@ class Snapshot:
         return [[next(taken) for _ in part] for part in seqs]
 
     def values_at(self, collection: str, rows: Rows) -> list[Values]:
-        """Faster than `entries`, as each field that is read from the log costs about as much as the body."""
-        seqs = self.cells(collection, [SEQ])[SEQ]["value"].to_numpy()[rows].tolist()
-        entries = self.cache.entries(seqs, self.history.log.take, ("seq", "key", "fingerprint", "body"))
-        return [self.values(replace(entry, collection=collection)) for entry in entries]
+        """For a collection that is read again and again. Its bodies come to be held, which spares reading the log."""
+        known = self.catalog.collections[collection]
+        is_counted = known.records and not isinstance(self.history, Past)  # A limited snapshot hides the count.
+        if not (is_counted and self.cache.is_worth_holding(collection, known.records)):
+            self.cache.note_read(collection, entries := self.entries(collection, rows))
+            return list(map(self.values, entries))
+        cells, key = self.cells(collection, [BODY, FINGERPRINT]), self.graph.schemas[collection].key
+        bodies, prints = cells[BODY]["value"], cells[FINGERPRINT]["value"]
+        blank = Entry(Kind.RECORD, "", known.source, None, collection=collection, key=to_json(dict.fromkeys(key)))
+        return [self.values(replace(blank, body=bodies[at], fingerprint=prints[at])) for at in rows.tolist()]
 
     def values(self, entry: Entry) -> Values:
         """An old version may hold columns that the config has come to exclude."""

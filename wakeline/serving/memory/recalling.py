@@ -74,7 +74,8 @@ class _Asked:
         """It goes deeper while too many of the hits are of no use, as when they have expired."""
         call, request, bank = self._call, self._request, self._bank
         records = call.snapshot.passing([bank.collection], self._where).records if self._where else None
-        scope, wanted = Scope([bank.collection], records), call.offset + request.limit + 1
+        share = 1 if records is None else len(records) / max(1, call.snapshot.count(bank.collection))
+        scope, wanted = Scope([bank.collection], records, share=share), call.offset + request.limit + 1
         depth = wanted
         while True:
             ranking = call.rank(question, scope, depth)
