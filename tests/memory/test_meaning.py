@@ -39,6 +39,12 @@ def test_another_voice_or_a_plain_synonym_is_a_paraphrase(bank, first, again):
         ("He approves refunds.", "She approves refunds."),
         ("The office is in Oslo.", "The office was in Oslo."),
         ("Editors publish drafts, pages and menus on the site.", "Editors publish drafts and pages on the site."),
+        ("Sign, then upload.", "Upload, then sign."),
+        ("Pay by Monday.", "Pay on Monday."),
+        ("The probe runs for 5 seconds.", "The probe runs every 5 seconds."),
+        ("Call the folder asset.", "Call the folder assets."),
+        ("서명하고 업로드한다.", "업로드하고 서명한다."),
+        ("영희도 참석한다.", "영희가 참석한다."),
         ("당직은 두 명이 한다.", "당직은 세 명이 한다."),
         ("새 서버에 배포한다.", "다른 서버에 배포한다."),
         ("팀장은 휴가를 승인한다.", "팀장만 휴가를 승인한다."),
@@ -57,6 +63,9 @@ def test_a_small_word_that_changes_the_fact_is_never_swallowed(bank, first, othe
         ("Which Ruby version?", ["Ruby 3.1 is our version.", "Bumped Ruby to 3.2.", "We are all on Ruby 3.3 today."]),
         ("What bundles the assets?", ["Assets are bundled by Webpack.", "Replaced Webpack with Vite."]),
         ("Who is the treasurer?", ["The treasurer is Noor.", "The job of treasurer went to Ivan."]),
+        ("Where is the blog hosted?", ["The blog is hosted on Ghost.", "We moved the blog to Hugo Cloud."]),
+        ("샤드는 몇 개야?", ["샤드는 4개다.", "부하 때문에 샤드를 16으로 늘렸다."]),
+        ("회계는 누가 해?", ["회계는 민수가 한다.", "민수가 퇴사해서 회계는 영희가 본다."]),
         ("회식은 무슨 요일이야?", ["회식은 금요일에 한다.", "다들 바빠서 회식을 수요일로 당겼다."]),
         ("메신저는 뭐 써?", ["메신저는 Slack이다.", "Slack 대신 Teams를 도입했다."]),
     ],
@@ -107,6 +116,7 @@ def test_it_abstains_on_another_subject_but_not_for_a_questions_framing(bank, te
     assert (bank.texts(answered), bank.texts(unanswered)) == ([text], [])
 
 
-def test_talk_is_not_held_to_name_its_subject(bank):
-    said_in_turn(bank, "Finished the pottery class on the harbour front.", kind="event")
-    assert bank.texts("Did Noor finish the pottery class on the harbour front?")
+def test_talk_need_not_name_its_subject_as_a_statement_must(new_bank):
+    for kind, is_answer in (("event", True), ("fact", False)):
+        said_in_turn(bank := new_bank(), "Finished the pottery class on the harbour front.", kind=kind)
+        assert bool(bank.texts("Did Zelda finish the pottery class on the harbour front?")) == is_answer

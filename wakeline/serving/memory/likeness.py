@@ -45,7 +45,7 @@ def _differs(old: Statement, new: Statement) -> bool:
     """In something that neither stems nor vectors show well."""
     if (old.negations, old.qualifiers, old.numbers) != (new.negations, new.qualifiers, new.numbers):
         return True
-    if _lacks_a_name(old, new) or _lacks_a_name(new, old):
+    if _lacks_a_name(old, new) or _lacks_a_name(new, old) or _is_retouched(old.tokens, new.tokens):
         return True
     if any(old.roles[role] != new.roles[role] for role in old.roles.keys() & new.roles.keys()):
         return True
@@ -54,6 +54,15 @@ def _differs(old: Statement, new: Statement) -> bool:
         for one, other in ((old, new), (new, old))
     )
     return bool(lost & gained)
+
+
+def _is_retouched(old: Sequence[str], new: Sequence[str]) -> bool:
+    """Nothing changed but an English ending, or the order of two words. That is a correction: user, users."""
+    changes = [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]] if len(old) == len(new) else []
+    if len(changes) == 1:
+        short, long = sorted(changes[0], key=len)
+        return long.isascii() and len(short) > 1 and long.startswith(short)
+    return len(changes) == 2 and changes[0] == changes[1][::-1] and "".join(changes[0]).isascii()
 
 
 def _lacks_a_name(one: Statement, other: Statement) -> bool:

@@ -12,28 +12,32 @@ from wakeline.text.terms import folded
 
 _FRAMING = frozenset(
     telling(
-        """use go put need make made take give keep store run work happen look like see know think say said mean
-        find add set pick choos decid consid handl manag live follow want let allow support suppos
-        mani much long often big larg far ever still current now today usual realli actual just again alreadi anyth
-        someth someon sometim thing way kind sort type reason rule convent polici procedur process step format style
-        standard approach tool librari framework version name day time number size amount valu info inform detail
-        ok okay safe fine right wrong good bad best new old out up off didn wasn won shouldn can s ve re ll
-        watch awar care remind instead rather befor after
-        쓰 있 없 않 안 수 때 쪽 걸 거 게 데 중 더 또 잘 다시 따로
-        오늘 내일 올해 내년 지금 현재 요즘 이제 혹시 그냥 우리 저희 이번 새 새로
-        알 묻 보 나 나오 가 오 주 두 넣 들 돌 돌리 만들 지키 정하 결정 필요 가능 괜찮 맞 좋 같
-        이렇 그렇 이상 문제 주의 조심
-        이유 원인 방법 방식 절차 규칙 규약 컨벤션 기준 정책 형식 포맷 종류
-        도구 툴 라이브러리 프레임워크 버전 이름
-        명 개 번 시 시간 요일 며칠 크기""".split()  # noqa: SIM905
+        """use go put need make made take give keep store run work happen look like see know think say said mean find
+        add set pick choos decid consid handl manag live follow want let allow support suppos mani much long often
+        big larg far ever still current now today usual realli actual just again alreadi anyth someth someon
+        sometim thing way kind sort type reason rule convent polici procedur process step format style standard
+        approach tool librari framework version name day time number size amount valu info inform detail ok okay
+        safe fine right wrong good bad best new old out up off didn wasn won shouldn can s ve re ll watch awar
+        care remind instead rather befor after ask talk check help tri seem came come goe went gone settl agre
+        deal treat done appli contact expect idea problem issu troubl gotcha pitfal caveat catch tip advic known
+        stanc plan practic guidelin option choic system flow logic code stuff setup part piec area side place
+        provid vendor platform languag technolog proper correct normal general typic exact anymor everyth special
+        specif main recommend possibl necessari
+        식 점 곳 편 건 뭘 어때 어떡 돌아가 찾 확인 잡 남 생기 따르 삼 해주 정도 자주 보통 원래 대체
+        도대체 그럼 아직 계속 바로 관련 대하 위하 경우 상황 부분 내용 정보 사항 팁 주의점 원칙 지침 가이드
+        방침 시스템 로직 코드 구조 업체 언어 기술 쓰 있 없 않 안 수 때 쪽 걸 거 게 데 중 더 또 잘
+        다시 따로 오늘 내일 올해 내년 지금 현재 요즘 이제 혹시 그냥 우리 저희 이번 새 새로 알 묻 보 나
+        나오 가 오 주 두 넣 들 돌 돌리 만들 지키 정하 결정 필요 가능 괜찮 맞 좋 같 이렇 그렇 이상 문제
+        주의 조심 이유 원인 방법 방식 절차 규칙 규약 컨벤션 기준 정책 형식 포맷 종류 도구 툴 라이브러리
+        프레임워크 버전 이름 명 개 번 시 시간 요일 며칠 크기""".split()  # noqa: SIM905
     )
 )
 """Light verbs, and nouns for the kind of answer that is wanted. An answer seldom repeats them."""
 _MOST_WORDS = 8
-_MISSING_PART, _MISSING_VERB = 1.5, 0.5
+_MISSING_PART, _VERB = 1.5, 0.5
 _PUNCTUATION = ".,?!;:()\"'\u201c\u201d"
 _PARTICLE = re.compile(r"(?:[은는이가을를에로와과도만]|에서|부터|까지|마다|한테)$")
-_PREDICATE = re.compile(r"(?:[a-z]{2}ed|[해돼나지까어아내려겨줘]요?|니)$")
+_PREDICATE = re.compile(r"(?:[a-z]{2}ed|^(?:written|built|sent|held|shown|taken)|[해돼나지까어아내려겨줘]요?|니)$")
 _DOER = frozenset(["who", "we", "i", "you"])
 _BEFORE_GERUND = frozenset(["when", "while", "before", "after"])
 _ARTICLES = frozenset(["the", "a", "an", "our", "each", "every"])
@@ -68,14 +72,12 @@ class Question:
         return sum(word.is_in(said) for word in self.sought) / max(1, len(self.sought))
 
     def support_in(self, said: Statement) -> float:
-        """The share, weighted. A verb has many synonyms, while half of a compound is usually another thing."""
+        """The share, weighted. A verb tells little, while half of a compound is usually another thing."""
         held = missing = 0.0
         for phrase in self.phrases():
             count = sum(word.is_in(said) for word in phrase)
-            held += count
-            missing += (len(phrase) - count) * (
-                _MISSING_PART if count else _MISSING_VERB if phrase[0].is_predicate else 1
-            )
+            held += count * (_VERB if phrase[0].is_predicate else 1)
+            missing += (len(phrase) - count) * (_MISSING_PART if count else _VERB if phrase[0].is_predicate else 1)
         return held and held / (held + missing)
 
     def can_be_compared(self, said: Statement) -> bool:

@@ -48,6 +48,10 @@ _QUALIFIERS = {
         "future": r"\b(?:will|would)\b|겠",
         "or": r"\bor\b|또는|거나|이나 ",
         "if": r"\b(?:if|when|while)\b",
+        "about": r"\b(?:about|every|each) \d",
+        "between": r"\bbetween\b",
+        "on": r"\b(?:on|in)\W*$",
+        "also": r"\balso\b|\w(?<![어아여해써려내온속용])도 ",
         "over": r"\bover\b",
         "under": r"\bunder\b",
         "from": r"\bfrom\b|부터",
@@ -56,9 +60,12 @@ _QUALIFIERS = {
         "question": r"\?\s*$",
     }.items()
 }
-_PREPOSITIONS = _by_first("to into, in on at, from, over, under, with, for, during, through, before, after, than, of")
+_PREPOSITIONS = _by_first(
+    "to into, in on at, from, over, under, with, for, during, through, before, after, than, of, by, then"
+)
 _PARTICLES = re.compile(
-    r"(\w+?)(?:(?P<subject>[이가])|(?P<object>[을를])|(?P<from>에서|부터)|(?P<to>으로|로|에게)|(?P<than>보다))\b"
+    r"(\w+?)(?:(?P<subject>[이가])|(?P<object>[을를])|(?P<from>에서|부터)|(?P<to>으로|로|에게)|(?P<than>보다)"
+    r"|(?P<in>에)|(?P<then>하?고)|(?P<if>하?면))\b"
 )
 _CHOICES = {"duty": re.compile(r"\b(?:must|should)\b"), "who": re.compile(r"\b(?:i|my|you|your|he|his|she|her|they)\b")}
 _STEM_CHARS = 4
@@ -130,7 +137,7 @@ def _roles(lower: str) -> Iterator[tuple[str, str]]:
     for at, word in enumerate(words):
         if word.endswith("'s"):
             yield "of", word[:-2][:_STEM_CHARS]
-        elif word in _PREPOSITIONS:
+        elif word in _PREPOSITIONS and not (word == "by" and _PASSIVE.search(lower)):
             yield _PREPOSITIONS[word], _opening(words[at + 1 : at + 6], 1)
     for match in _PARTICLES.finditer(lower):
         yield str(match.lastgroup), match[1][:_STEM_CHARS] + "'" * lower.count(match[1], 0, match.start())

@@ -11,8 +11,9 @@ from wakeline.text.terms import folded
 
 _DEPARTURE = re.compile(
     r"\b(?:replac\w+|dropp(?:ed|ing)|ditched|abandoned|retired|removed|deprecated|instead of|no longer|in favou?r of"
-    r"|any ?more|took over|(?:switch|mov|migrat)(?:ed|ing) (?:\w+ ){0,3}(?:from|off|away)|stopped using|gave up)\b"
-    r"|대신|걷어|버리고|없애|폐기|중단|그만|더 이상"
+    r"|any ?more|took over|(?:switch|mov|migrat)(?:ed|ing) (?:\w+ ){0,3}(?:from|off|away)"
+    r"|stopped using|gave up|is gone|moved out of|cancell?ed|phased out|got rid of|uninstalled)\b"
+    r"|대신|걷어|버리고|없애|폐기|중단|그만|더 이상|해지|퇴사|제거|접고|떠나"
     r"|[교대]체[했하한됐되]|전환|갈아[탔타]|넘어[갔가왔]|넘겨|옮[겼기겨]|바[꿨꾸꿔뀌]|이전[했하]"
 )
 _CHANGE = re.compile(
@@ -21,7 +22,10 @@ _CHANGE = re.compile(
     r"|(?:up|down)graded|updated|renamed|raised|lowered|increased|reduced|bumped|extended|shortened|cut to)\b"
     r"|이제|앞으로|지금은|요즘은|(?:부터는?) |변경[했됐하되]|올렸|내렸|늘렸|줄였|낮췄|높였|기로 했"
 )
-_COUNT = r"(?<![\w.])(?:\d+(?:[.,]\d+)*|one|two|three|four|five|six|seven|eight|nine|ten|twelve)"
+_MOVE = re.compile(
+    r"\b(?:moved|switched|migrated|changed) .*\bto\b|로 (?:옮|바[꿨꾸]|전환|이전|[교대]체|변경|갈아|넘어)"
+)
+_COUNT = r"(?<![\w.-])(?:\d+(?:[.,]\d+)*|one|two|three|four|five|six|seven|eight|nine|ten|twelve)"
 _AMOUNTS = {
     "weekday": r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day|[월화수목금토일]요일",
     "clock": r"\b\d\d?:\d\d|\b\d\d? ?[ap]m\b|\d+시(?!간)|\bnoon|midnight|정오|자정",
@@ -39,6 +43,8 @@ _UNIT = re.compile(r" ?([a-z]{3,4}|[명개번칸대장줄건배자회평])")
 _ASKS_AMOUNT = re.compile(
     r"\bhow (?:many|much|long|often|big)|\bwhen\b|\b(?:what|which) (?:time|day)|몇|얼마|언제|요일|며칠"
 )
+_ASKS_WHO = re.compile(r"\bwho\b|누[가구]")
+_PERSON = re.compile(r"^[A-Z][a-z]+(?= [a-z]+s\b)|(?<!\w)[가-힣]{2,3}(?=(?: ?님)?[이가] )")
 _ASKS_WHETHER = re.compile(r"^(?:can|may|should|do|does|is|are|must)\b|도 [돼되]|야 [해하돼]")
 _LATIN = re.compile(r"[a-z][a-z\d]+")
 _TOPIC = re.compile(r"([가-힣]{2,}?)(?<!에서)(?<![에로터])[은는] ")
@@ -63,8 +69,14 @@ def is_update(old: Statement, new: Statement, question: Question) -> bool:
     before, now = _amounts(old, question), _amounts(new, question)
     if kinds := before.keys() & now.keys():
         return any(before[kind] != now[kind] for kind in kinds)
-    if lost or (before and _ASKS_AMOUNT.search(question.text)):
+    if "bare" in now and (counted := [before[kind] for kind in before if kind.startswith("of ")]):
+        return question.share_in(new) >= question.share_in(old) and now["bare"] not in counted
+    if before and _ASKS_AMOUNT.search(question.text):
         return False
+    if lost:
+        is_moved = _MOVE.search(folded(new.text)) and not _ASKS_WHO.search(question.text)
+        named, renamed = _names(old, question), _names(new, question)
+        return bool(is_moved and named and renamed - named)
     return _has_other_words(old, new, question)
 
 
@@ -75,11 +87,11 @@ def _has_other_words(old: Statement, new: Statement, question: Question) -> bool
         return True
     named, renamed = _names(old, question), _names(new, question)
     is_plain = sum(not question.mentions(word) for word in old.words) <= _PLAIN
-    if named and named <= renamed:
+    if named and named <= renamed and not (renamed - named and _DEPARTURE.search(folded(new.text))):
         return False
     if _CHANGE.search(folded(new.text)):
         return is_plain or (has_all and bool(named and renamed))
-    return has_all and is_plain and bool(named and renamed)
+    return (has_all or not _ASKS_WHO.search(question.text)) and is_plain and bool(named and renamed)
 
 
 def values_of(said: Statement, question: Question) -> list[str]:
@@ -105,8 +117,9 @@ def is_departure(said: Statement, values: Collection[str]) -> bool:
 
 
 def _names(said: Statement, question: Question) -> set[str]:
-    """In Korean, any word in Latin letters."""
-    names = said.names if said.text.isascii() else _LATIN.findall(folded(said.text))
+    """In Korean, any word in Latin letters. Where a person is asked for, the subject too."""
+    names = [*(said.names if said.text.isascii() else _LATIN.findall(folded(said.text)))]
+    names += map(folded, _PERSON.findall(said.text)) if _ASKS_WHO.search(question.text) else ()
     return {name for name in names if not question.mentions(name)}
 
 
@@ -118,7 +131,9 @@ def _amounts(said: Statement, question: Question) -> dict[str, set[str]]:
             found[str(match.lastgroup)].add(match[0])
             continue
         if unit := _UNIT.match(lower, match.end()):
-            found[f"of {unit[1]}"].add(match[0])
+            found[f"of {unit[1].replace('회', '번')}"].add(match[0])
+        else:
+            found["bare"].add(match[0])
         if (
             (before := lower[: match.start()].removesuffix("to ").split()[-1:])
             and question.mentions(before[0])
