@@ -23,7 +23,7 @@ from wakeline.ranking.votes import tied
 
 _SHARE_OF_NEIGHBOURS = 2
 _NOT_FROM_MEMORIES = {"keys", "phrases"}
-"""`follow_turns` follows their keys, and talk shares phrases by chance."""
+"""Without vectors, where they take a quarter of a recall's time. `follow_turns` still reaches the next turns."""
 
 
 class Pool:
@@ -51,7 +51,8 @@ class Pool:
         starts = seeds(candidate for candidate in pool if not candidate.by_table_only)
         if config.link_weight and config.links and starts:
             edges = Edges(finder, query, config.links, starts[0].section)
-            of_memories = Edges(finder, query, set(config.links) - _NOT_FROM_MEMORIES, starts[0].section)
+            fewer = set(config.links) - _NOT_FROM_MEMORIES
+            of_memories = edges if vectors else Edges(finder, query, fewer, starts[0].section)
 
             def edges_of(start: Candidate) -> list[Edge]:
                 own = (of_memories if is_bank(start.section.collection) else edges).of(start)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -71,7 +72,7 @@ class Bank:
         return [*(earlier for earlier in every if earlier.version < memory.version), memory]
 
     def shown(self, memory: Memory) -> StoredMemory:
-        fields = {name: _sparse(getattr(memory, name, None)) for name in StoredMemory.model_fields}
+        fields: dict[str, Any] = {name: _sparse(getattr(memory, name, None)) for name in StoredMemory.model_fields}
         status = None if memory.status == "active" else memory.status
         return StoredMemory.model_construct(**fields | {"id": self.id_of(memory.name), "status": status})
 
