@@ -31,7 +31,7 @@ servers: install
 # Every one runs, even after another has missed a goal.
 BENCHMARKS := "bench --write" bench.ingest bench.direct bench.documents "bench.ranking shop" \
 	bench.structured bench.read_your_writes bench.faults bench.soak \
-	bench.memory.locomo bench.memory.writ bench.memory.coding bench.memory.speed
+	bench.memory.locomo bench.memory.writ bench.memory.coding bench.memory.speed bench.secrets
 
 bench: servers
 	@failed=; for benchmark in $(BENCHMARKS); do \

@@ -131,9 +131,6 @@ class Pushing:
         """Versions of one name are applied in their order. Their `Draft` has screened them."""
         return self._add_json(Push("rows", f"{BANKS}.{bank}", key=MEMORY.key), rows)
 
-    def usage(self, table: str, rows: list[Values]) -> PushReply:
-        return self._add_json(Push("rows", f"{USAGE}.{table}", key=("record",)), rows)
-
     def delete(self, collection: str, path: str | None) -> PushReply:
         if path and len(key := self.inbox.key_of(collection) or ()) > 1 and path.count(",") != len(key) - 1:
             raise UsageError(f"The key of {collection!r} is ({', '.join(key)}).", "Join its values with commas.")
