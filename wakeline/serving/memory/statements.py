@@ -9,10 +9,10 @@ from unicodedata import normalize
 from wakeline.ranking import stop_words
 from wakeline.text.terms import folded, plain
 
-_SIGN = r"[-+<>=#%$€₩£¥&|^~@/]|!(?==)|(?<!\*)\*(?!\*)|\.\.(?=/)"
+_SIGN = r"[-+<>=#%$€₩£¥&|^~@/\\\[\]{}]|!(?=[=\w])|(?<!\*)\*(?!\*)|\.\.(?=/)|\(\)|::|\?[?.](?=[ \w])|\b_+|_+\b"
 _FLAG = re.compile(r"(?<![\w-])-[a-z]*[A-Z][A-Za-z]*")
 _TOKEN = re.compile(rf"\d+(?:\.\d+)+|[^\W_]+|{_SIGN}")
-_MARK = re.compile(rf"(?!(?<=[a-z])-[a-z])(?:{_SIGN})")
+_MARK = re.compile(rf"(?!(?<=[a-z])-[a-z])(?:{_SIGN})+[a-z\d]?")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NEGATION = re.compile(
     r"\b(?:not|no|never|cannot|without|avoid)\b|n't"
@@ -117,13 +117,18 @@ def statement(text: str, terms: str) -> Statement:
         tuple(numbers),
         frozenset(name.rstrip(".").lower() for name in _NAME.findall(text) if name != "I"),
         len(_NEGATION.findall(lower)),
-        frozenset([*qualifiers, *_MARK.findall(lower), *_FLAG.findall(text)]),
+        frozenset([*qualifiers, _signs(lower), *_FLAG.findall(text)]),
         dict(roles),
     )
 
 
 def in_digits(lower: str) -> str:
     return _NUMERAL.sub(lambda match: str(_NUMERALS.index(match[1]) + 1), lower)
+
+
+def _signs(lower: str) -> str:
+    """Whole and in order, each with the letter that it touches: `==` is not `===`, nor `i++` `++i`."""
+    return " ".join(match[0] for match in _MARK.finditer(lower))
 
 
 def _unread(lower: str, stems: list[str]) -> list[str]:
