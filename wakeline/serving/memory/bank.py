@@ -74,7 +74,8 @@ class Bank:
     def shown(self, memory: Memory) -> StoredMemory:
         fields: dict[str, Any] = {name: _sparse(getattr(memory, name, None)) for name in StoredMemory.model_fields}
         status = None if memory.status == "active" else memory.status
-        return StoredMemory.model_construct(**fields | {"id": self.id_of(memory.name), "status": status})
+        fields.update(id=self.id_of(memory.name), status=status)
+        return StoredMemory.model_construct(**fields)
 
     def all_shown(self, memories: Iterable[Memory]) -> list[StoredMemory]:
         return [self.shown(memory) for memory in memories]
