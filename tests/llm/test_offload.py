@@ -69,7 +69,7 @@ def test_a_chat_apis_messages_are_taken_as_they_are(bank):
         {"id": 9, "role": "tool", "name": "deploy", "tool_call_id": "t", "content": "Done.", "said_at": "2024-05-01"},
     ]
     memory = bank.offload(conversation="c", messages=messages, llm=False).memory
-    assert (memory.text, memory.message) == ("user: Deploy it.\ndeploy: Done.", "m1..9")
+    assert (memory.text, memory.message) == ("user: Deploy it.", "m1..9")
     assert memory.said_at.startswith("2024-05-01")
 
 

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_it_is_recalled_at_once_with_all_that_was_given(bank, client):
-    client.put(collection="tickets", rows=[{"id": 7, "title": "Migration hangs"}])
+    client.put(collection="incidents", rows=[{"id": 7, "title": "Migration hangs"}])
     given = {
         "name": "alembic/lock",
         "text": "Alembic hangs while a transaction is open.",
@@ -23,10 +23,10 @@ def test_it_is_recalled_at_once_with_all_that_was_given(bank, client):
         "valid_from": "2024-03-01T00:00:00+00:00",
         "expires_at": "2999-01-01T00:00:00+00:00",
     }
-    assert bank.remember(**given, links=["tickets/7"]).outcome == "added"
+    assert bank.remember(**given, links=["incidents/7"]).outcome == "added"
     (found,) = bank.recall(query="why does alembic hang").results
     assert found.model_dump(include=given.keys()) == given
-    assert found.links == ["pushed.tickets/7"]
+    assert found.links == ["pushed.incidents/7"]
     assert client.get(id=found.id).results[0].values["text"] == given["text"]
     assert bank.texts(name=found.id) == [given["text"]]
 

@@ -76,8 +76,9 @@ class StoredMemory(BaseModel):
 
 
 class Remembered(BaseModel):
-    outcome: Literal["added", "updated", "unchanged", "duplicate", "conflict"] = Field(
-        description="`duplicate`: the bank had it in other words. `conflict`: a summary's claim was set beside it."
+    outcome: Literal["added", "updated", "unchanged", "duplicate", "conflict", "earlier"] = Field(
+        description="`duplicate`: the bank had it in other words. `conflict`: a summary's claim was set beside it. "
+        "`earlier`: it was said before the standing version, and went into the history."
     )
     memory: StoredMemory = Field(description="What the bank now holds.")
     replaced: str | None = sparse("The text of the version before.")

@@ -6,22 +6,27 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from wakeline.serving.memory.statements import Statement, wording
+from wakeline.text.terms import folded
 
 Likeness = Literal["same", "conflict"] | None
 
 _NEAR = 0.9
 _HALF = 0.5
 _LABEL = re.compile(r"(?:[Tt]he )?[A-Za-z]+ #?\d+ |(?:\w+ )?\d+(?:번|호|층|차)")
+_OF_MANY = re.compile(
+    r"\b(?:like|love|enjoy|know|speak|support|include)s?\b|allergic|좋아[하한합해]|즐[기겨긴]|알레르기"
+)
+"""Whoever likes one thing may like another too."""
 
 
 def likeness(old: Statement, new: Statement, cosine: float | None = None) -> Likeness:
-    if old.tokens == new.tokens:
+    if old.tokens == new.tokens or _is_respaced(old, new):
         return "same"
     before, now = set(old.words), set(new.words)
     if not (before and now):
         return None
     differs = _differs(old, new)
-    if not differs and (_is_reordered(old.words, new.words) or _is_reworded(old, new, cosine)):
+    if not differs and (_is_reordered(_claim(old), _claim(new)) or _is_reworded(old, new, cosine)):
         return "same"
     shared = len(before & now) / max(len(before), len(now))
     if shared < _HALF or old.words[0] != new.words[0] or are_numbered_apart(old, new):
@@ -31,7 +36,8 @@ def likeness(old: Statement, new: Statement, cosine: float | None = None) -> Lik
     if bool(old.negations) != bool(new.negations):
         return "conflict" if before < now or now < before else None
     is_exchange = _edits(old.words, new.words) == ["replace"] and (shared > _HALF or len(before - now) == 1)
-    return "conflict" if is_exchange else None
+    may_both_hold = old.numbers == new.numbers and all(_OF_MANY.search(folded(each.text)) for each in (old, new))
+    return "conflict" if is_exchange and not may_both_hold else None
 
 
 def are_numbered_apart(old: Statement, new: Statement) -> bool:
@@ -39,6 +45,20 @@ def are_numbered_apart(old: Statement, new: Statement) -> bool:
     if len(old.numbers) < 2 or len(new.numbers) < 2 or old.numbers[0] == new.numbers[0]:
         return False
     return all(_LABEL.match(each.text) for each in (old, new)) and old.numbers[1:] != new.numbers[1:]
+
+
+def _claim(said: Statement) -> Sequence[str]:
+    """ "We use pnpm as the package manager" says that it is pnpm."""
+    return said.words[1:] if said.words[0] == "use" and "as" in said.tokens else said.words
+
+
+def _is_respaced(old: Statement, new: Statement) -> bool:
+    """Korean compounds are written with a space or without: 다크 모드, 다크모드."""
+    joined = "".join(old.words)
+    if joined.isascii() or len(old.tokens) == len(new.tokens) or joined != "".join(new.words):
+        return False
+    before, now = ((each.negations, each.qualifiers, each.numbers, list(each.roles)) for each in (old, new))
+    return before == now
 
 
 def _differs(old: Statement, new: Statement) -> bool:
@@ -61,7 +81,11 @@ def _is_retouched(old: Sequence[str], new: Sequence[str]) -> bool:
     changes = [pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]] if len(old) == len(new) else []
     if len(changes) == 1:
         short, long = sorted(changes[0], key=len)
-        return long.isascii() and len(short) > 1 and long.startswith(short)
+        return (
+            long.isascii()
+            and len(short) > 1
+            and (long.startswith(short) or short.endswith("ed") != long.endswith("ed"))
+        )
     return len(changes) == 2 and changes[0] == changes[1][::-1] and "".join(changes[0]).isascii()
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from heapq import nlargest
+from itertools import pairwise
 
 from wakeline.domain.memory import HAPPENINGS, Memory
 from wakeline.domain.recent import Recent
@@ -9,6 +11,8 @@ from wakeline.index.finder import Scope
 from wakeline.serving.memory.desk import Draft
 from wakeline.serving.memory.likeness import likeness
 from wakeline.serving.memory.statements import Statement, statement
+from wakeline.shapes.where import Condition
+from wakeline.text.terms import folded
 
 _COMPARED = 8
 _QUERY_CHARS = 1000
@@ -37,6 +41,15 @@ class Lookalikes:
             if found := likeness(self._statement(other.text), self._statement(memory.text), cosine):
                 (alike.same if found == "same" else alike.conflicting).append(other)
         return alike
+
+    def forgotten(self, memory: Memory) -> Memory | None:
+        """A retracted memory that says the same. Those are not searchable, so they are sifted by their letters."""
+        if memory.kind in HAPPENINGS:
+            return None
+        pairs = set(pairwise(folded(memory.text)))
+        gone = self._draft.bank.where(Condition(column="status", value="retracted"))
+        nearest = nlargest(_COMPARED, gone, key=lambda other: _overlap(pairs, set(pairwise(folded(other.text)))))
+        return next((other for other in nearest if other.kind != "block" and self.agree(other, memory)), None)
 
     def agree(self, old: Memory, new: Memory) -> bool:
         (cosine,) = self._cosines(new, [old])
@@ -71,3 +84,7 @@ class Lookalikes:
     def _statement(self, text: str) -> Statement:
         analyser, dictionary = self._draft.readers.models.analyser, self._view.mark.dictionary
         return self._statements.make(text, lambda: statement(text, analyser.analyse([text], dictionary)[0]))
+
+
+def _overlap(one: set[tuple[str, str]], other: set[tuple[str, str]]) -> float:
+    return len(one & other) / max(1, len(one | other))

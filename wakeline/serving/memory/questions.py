@@ -38,6 +38,7 @@ _MISSING_PART, _VERB = 1.5, 0.5
 _PUNCTUATION = ".,?!;:()\"'\u201c\u201d"
 _PARTICLE = re.compile(r"(?:[은는이가을를에로와과도만]|에서|부터|까지|마다|한테)$")
 _PREDICATE = re.compile(r"(?:[a-z]{2}ed|^(?:written|built|sent|held|shown|taken)|[해돼나지까어아내려겨줘]요?|니)$")
+_CLAUSE_BREAK = re.compile(r"[,.;:] \w|[는은인]데 ")
 _DOER = frozenset(["who", "we", "i", "you"])
 _BEFORE_GERUND = frozenset(["when", "while", "before", "after"])
 _ARTICLES = frozenset(["the", "a", "an", "our", "each", "every"])
@@ -92,6 +93,12 @@ class Question:
             first.qualifies_next and not (first.is_framing or first.is_in(said)) and self._has_other_kind(said, head)
             for first, head in pairwise(self.every)
         )
+
+    def shares_its_subject(self, said: Statement) -> bool:
+        """A question that comes with its circumstances has words to spare. One whole compound of it is enough."""
+        compounds = (phrase for phrase in self.phrases() if len(phrase) > 1)
+        has_circumstances = _CLAUSE_BREAK.search(self.text) is not None
+        return has_circumstances and any(all(word.is_in(said) for word in phrase) for phrase in compounds)
 
     def phrases(self) -> list[list[Sought]]:
         """The things that it names, each in one word or several, and its verbs."""

@@ -7,6 +7,7 @@ from wakeline.serving.access import Grant
 from wakeline.serving.memory.desk import Desk, Draft
 from wakeline.serving.memory.intake import taken_in
 from wakeline.serving.memory.lookalikes import Lookalikes
+from wakeline.serving.memory.statements import wording
 from wakeline.shapes.memory import (
     NewMemory,
     Remembered,
@@ -26,7 +27,7 @@ def remember(desk: Desk, request: RememberRequest, grant: Grant) -> RememberRepl
     if result.outcome == "conflict":
         draft.hints.append("A summary does not override the user, or undo `forget`. Ask the user which is right.")
     elif result.conflicts:
-        draft.hints.append("It seems to contradict `conflicts`. `forget` those that no longer hold.")
+        draft.hints.append("It may contradict `conflicts`. All are kept: `forget` one only if it no longer holds.")
     return RememberReply(**dict(result), position=draft.position, hints=draft.hints)
 
 
@@ -68,8 +69,14 @@ class Remembering:
         before = draft.get(memory.name)
         if before and memory.said_by == "summary" and (answer := self._held_against(before, memory)):
             return answer
-        alike = self.lookalikes.of(memory)
         is_live = before and before.is_recallable and not before.has_expired(draft.now)
+        if before and is_live and memory.is_named:
+            if given.said_at and memory.said_at < before.said_at:
+                return self._backfilled(before, memory)
+            memory = _refiled(before, memory)
+        alike = self.lookalikes.of(memory)
+        if memory.said_by == "summary" and not alike.same and (gone := self.lookalikes.forgotten(memory)):
+            return self._result("conflict", draft.put(replace(gone, disputed=memory.text)), [])
         if not memory.is_named and (twin := before if is_live else next(iter(alike.same), None)):
             return self._result("duplicate", self._restated(twin, memory), alike.conflicting)
         for twin in (twin for twin in alike.same if not twin.is_named):
@@ -91,6 +98,16 @@ class Remembering:
             return self._result("duplicate", self._restated(before, summary), [])
         return self._result("conflict", self._draft.put(replace(before, disputed=summary.text)), [])
 
+    def _backfilled(self, standing: Memory, earlier: Memory) -> Remembered:
+        """What was said before the standing version joins its history, and does not take its place."""
+        draft, saying = self._draft, (earlier.text, earlier.said_at)
+        stored = draft.bank.get(standing.name)
+        known = [*(draft.bank.versions(stored) if stored else ()), *draft.versions]
+        if any(each.name == standing.name and (each.text, each.said_at) == saying for each in known):
+            return self._result("unchanged", standing, [])
+        draft.put(replace(earlier, follows=standing.follows))
+        return self._result("earlier", draft.put(standing), [])
+
     def _restated(self, twin: Memory, again: Memory) -> Memory:
         """Its words are kept, in case they were no paraphrase after all. A summary does not make it newer."""
         if again.said_by == "summary" and twin.said_by != "summary":
@@ -101,7 +118,7 @@ class Remembering:
         )
         if not is_retry and again.said_at > twin.last_said_at:
             twin = replace(twin, restated_at=again.said_at)
-        merged = absorbed(twin, again)
+        merged = replace(absorbed(twin, again), expires_at=again.expires_at or twin.expires_at)
         return self._draft.put(merged if again.text == twin.text else replace(merged, restated=again.text))
 
     def _follow(self, memory: Memory) -> str | None:
@@ -120,6 +137,15 @@ class Remembering:
         bank = self._draft.bank
         conflicts = bank.all_shown(conflicting) or None
         return Remembered.model_construct(outcome=outcome, memory=bank.shown(memory), conflicts=conflicts)
+
+
+def _refiled(before: Memory, memory: Memory) -> Memory:
+    """The same words again, as to pin or tag them, keep their expiry and the authority of whoever said them."""
+    if wording(before.text) != wording(memory.text):
+        return memory
+    saying = before if AUTHORITY[before.said_by] > AUTHORITY[memory.said_by] else memory
+    kept = {name: getattr(saying, name) for name in _SAYING}
+    return replace(memory, **kept, expires_at=memory.expires_at or before.expires_at)
 
 
 def _is_retry(before: Memory, memory: Memory, given: NewMemory) -> bool:

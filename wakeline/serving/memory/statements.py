@@ -15,7 +15,7 @@ _TOKEN = re.compile(rf"\d+(?:\.\d+)+|[^\W_]+|{_SIGN}")
 _MARK = re.compile(rf"(?!(?<=[a-z])-[a-z])(?:{_SIGN})+[a-z\d]?")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NEGATION = re.compile(
-    r"\b(?:not|no|never|cannot|without|avoid)\b|n't"
+    r"\b(?:not|no|never|cannot|without|avoid|(?<!-)off)\b|n't"
     r"|(?<!\w)[안못](?: |(?=[된돼되한함해]))|않|없|아니|말 것|지 ?[마말]|금지"
 )
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][\w.+#-]*")

@@ -6,12 +6,12 @@ from wakeline.domain.memory import Memory
 
 
 def holding(versions: Sequence[Memory], when: str, now: str) -> Memory | None:
-    """Of those that speak of that time, the one written last. `versions` are oldest first.
+    """Of those that speak of that time, the one said last. `versions` are in the order of writing.
 
     A passing value gives way again to what it covered. A lasting value that was ended later leaves nothing.
     """
     later: list[Memory] = []
-    for version in _unforgotten(versions):
+    for version in sorted(_unforgotten(versions), key=lambda each: each.said_at, reverse=True):
         if version.is_true_at(when):
             if not any(_ends(each, version, when) for each in later):
                 return None if version.has_expired(now) and not versions[-1].has_expired(now) else version

@@ -23,6 +23,7 @@ _DEVIATIONS_FOR_ALL, _STANDING_OUT = 10.0, 4.0
 """Of a vector: what would make up for every word, and what does where the statement is in wholly other words."""
 _TALK = re.compile(r"\b(?:I|[Mm]y|me|[Yy]our?)\b|(?<!\w)(?:나는|내가?|저는|제가?) |[?!]")
 _MOST_FADING = 0.1
+_ABOUT_ANOTHER = 0.7
 _GOTCHA_LIFT = 2.0
 _COMPARED = 10
 _DAY = 86_400e6
@@ -51,6 +52,9 @@ def supported(found: Sequence[Weighed], query: Query) -> list[Weighed]:
     best = [(each, each.hit.best) for each in found if each.hit]
     if not any(_may_answer(each, c, question, is_read=at < _COMPARED) for at, (each, c) in enumerate(best)):
         return []
+    for each in found[:_COMPARED]:
+        if not _is_talk(each.memory) and question.can_be_compared(each.said) and question.is_about_another(each.said):
+            each.score *= _ABOUT_ANOTHER
     strong = _STRONG_TEXT * max(candidate.text for _, candidate in best)
     return [
         each
@@ -72,6 +76,8 @@ def _may_answer(found: Weighed, candidate: Candidate, question: Question, *, is_
         return is_related
     if question.is_about_another(found.said):
         return False
+    if question.shares_its_subject(found.said):
+        return True
     support, deviations = question.support_in(found.said), candidate.vector or 0
     if not support:
         return candidate.is_close and deviations >= _STANDING_OUT
