@@ -25,6 +25,7 @@ GOALS = {
     "distinct kept": 1.0,
 }
 OTHERS = (
+    "in the first 5 or in `nearest`",
     "newest first, unnamed",
     "first, past a neighbour",
     "outdated flagged",
@@ -70,6 +71,8 @@ def recalled(client: wakeline.Client, bank: str, labels: Labels) -> Iterator[Che
         reply = client.recall(query=question, bank=bank)
         texts = [found.text for found in reply.results]
         yield Check("recall@5", answer in texts[:5], (question, texts))
+        nearest = [each.text for each in reply.nearest or ()]
+        yield Check("in the first 5 or in `nearest`", answer in texts[:5] + nearest, question)
         yield Check("answers, has answer", not reply.abstained, question)
         if part == "neighbours":
             yield Check("first, past a neighbour", texts[:1] == [answer], (question, texts))

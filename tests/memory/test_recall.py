@@ -11,7 +11,7 @@ def test_it_abstains_when_only_a_common_word_is_shared(bank):
     assert bank.texts("which Postgres version does the project use")[0] == texts[0]
     reply = bank.recall(query="who designed the project logo and mascot")
     assert (reply.abstained, reply.results) == (True, [])
-    assert "do not claim" in reply.hints[-1]
+    assert "Do not claim" in reply.hints[-1]
 
 
 def test_age_breaks_a_tie_but_never_buries_what_is_relevant(bank):
@@ -95,3 +95,14 @@ def test_a_bank_that_is_read_often_still_shows_each_write_and_its_past(bank):
     assert bank.texts("gate", as_of=then) == [first.text]
     bank.forget(name="gate")
     assert bank.texts("gate") == []
+
+
+def test_an_abstention_shows_the_nearest_memories_apart_from_its_results(bank):
+    bank.remember(name="owner", text="Dana owns the billing module. " + "It is large. " * 30)
+    bank.remember(name="gone", text="Sam owned the ledger module.")
+    bank.forget(name="gone")
+    reply = bank.recall(query="Who owns the search module?")
+    assert (reply.abstained, reply.results, [each.name for each in reply.nearest]) == (True, [], ["owner"])
+    assert len(reply.nearest[0].text) == 201
+    assert bank.recall(query="Who owns the search module?", max_chars=500).abstained
+    assert bank.recall(query="Who owns the billing module?").nearest is None

@@ -135,8 +135,14 @@ class Recalled(StoredMemory):
     versions: list[StoredMemory] | None = sparse()
 
 
+class Nearest(BaseModel):
+    name: str
+    text: str = Field(description="Its beginning.")
+
+
 class RecallReply(Reply[Recalled]):
-    abstained: bool = Field(description="Nothing in the bank supports the question.")
+    abstained: bool = Field(description="Nothing in the bank seems to support the question.")
+    nearest: list[Nearest] | None = sparse("If it abstained: the best hits, which most likely are about other things.")
 
 
 class BlockRequest(BankRequest):

@@ -124,7 +124,7 @@ _MEMORY_TOOLS = (
         "recall",
         memory.RecallRequest,
         memory.RecallReply,
-        "What has been remembered about a question, in Korean or English. If it `abstained`, nothing is known. "
+        "What has been remembered about a question, in Korean or English. If it `abstained`, nothing seems known. "
         "Do not rely on a result that is `stale`.",
         {"query": "how do we run tests"},
     ),

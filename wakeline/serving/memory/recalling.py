@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from wakeline.domain import times
+from wakeline.domain.memory import Memory
 from wakeline.index.finder import Scope
 from wakeline.index.frames.clauses import Clause
 from wakeline.ranking.query import Query
@@ -14,25 +15,29 @@ from wakeline.serving.memory.cues import heeded, of_that_time, without_periods
 from wakeline.serving.memory.timeline import holding
 from wakeline.serving.memory.weighing import Weighed
 from wakeline.serving.tools.search import why_of
-from wakeline.shapes.memory import Recalled, RecallReply, RecallRequest
+from wakeline.shapes.memory import Nearest, Recalled, RecallReply, RecallRequest
 from wakeline.shapes.where import Condition
+
+_NEAREST, _NEAREST_CHARS = 3, 200
 
 
 def recall(call: Call, request: RecallRequest) -> RecallReply:
     bank, now = Bank(call.snapshot, request.bank), str(times.iso(call.as_of or times.now()))
     asked = _Asked(call, request, bank, now)
     found = asked.named() if request.name else asked.ranked() if request.query else asked.gotchas()
+    nearest = None if found else [_nearest(each.memory) for each in asked.best_hits] or None
     if not found:
-        call.hints.append(_why_none(call, request, bank))
+        call.hints.append(_why_none(request, bank, has_nearest=bool(nearest)))
     page = [_result(call, request, bank, each) for each in found[call.offset : call.offset + request.limit]]
     omitted, collections = max(0, len(found) - call.offset - len(page)), [bank.collection] * bank.exists
-    return call.reply(RecallReply, page, omitted=omitted, collections=collections, abstained=not found)
+    return call.reply(RecallReply, page, omitted=omitted, collections=collections, abstained=not found, nearest=nearest)
 
 
 class _Asked:
     def __init__(self, call: Call, request: RecallRequest, bank: Bank, now: str) -> None:
         self._call, self._request, self._bank, self._now = call, request, bank, now
         self._true_at = times.spelled(request.true_at, "true_at") if request.true_at else None
+        self.best_hits: list[Weighed] = []
         self._half_life = call.readers.config.memory.half_life_days
         self._where: list[Clause] = [
             *request.where,
@@ -67,7 +72,8 @@ class _Asked:
     def _supporting(self, question: str) -> list[Weighed]:
         if not self._bank.exists:
             return []
-        found = weighing.supported(*self._hits(question))
+        hits, query = self._hits(question)
+        self.best_hits, found = hits[:_NEAREST], weighing.supported(hits, query)
         return weighing.with_successors(found, lambda values: self._hits(values)[0])
 
     def _hits(self, question: str) -> tuple[list[Weighed], Query]:
@@ -126,12 +132,16 @@ def _result(call: Call, request: RecallRequest, bank: Bank, found: Weighed) -> R
     )
 
 
-def _why_none(call: Call, request: RecallRequest, bank: Bank) -> str:
+def _nearest(memory: Memory) -> Nearest:
+    return Nearest(name=memory.name, text=memory.text[:_NEAREST_CHARS] + "…" * (len(memory.text) > _NEAREST_CHARS))
+
+
+def _why_none(request: RecallRequest, bank: Bank, *, has_nearest: bool) -> str:
     if not bank.exists:
         return f"Nothing has been remembered in the bank {bank.name!r}."
     if request.name:
         return f"No memory of that name is known{' for that time' if request.true_at else ''}. Try a `query`."
     if not request.query:
         return "No gotcha is known for those tools."
-    nearest = call.next_call("search", query=request.query, collections=[bank.collection])
-    return f"No memory supports this, so do not claim to remember it. For weaker matches: {nearest}"
+    unless = " unless one of `nearest` plainly answers it in other words" * has_nearest
+    return f"No memory seems to support this. Do not claim to remember it{unless}."
