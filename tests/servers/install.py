@@ -21,6 +21,7 @@ class InstallError(RuntimeError):
 def everything() -> None:
     for find in (postgres_bin, mysqld, mariadbd, ip, java, kafka_jars, connect_plugins, kcat, docker_compose, weed):
         find()
+    chromium()
 
 
 def postgres_bin() -> Path:
@@ -58,6 +59,15 @@ def ip() -> str | None:
         with suppress(InstallError):
             _apt("iproute2")
     return shutil.which("ip", path=path)
+
+
+def chromium() -> str:
+    """With a font that has Hangul."""
+    if not shutil.which("chromium"):
+        _apt("chromium")
+    if not any(Path("/usr/share/fonts").glob("**/NotoSansCJK*")):
+        _apt("fonts-noto-cjk")
+    return str(shutil.which("chromium"))
 
 
 def kcat() -> str:
