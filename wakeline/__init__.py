@@ -1,4 +1,4 @@
-"""A search index for AI agents that stays in step with live data. docs/python.md describes the public names."""
+"""A search index for AI agents that stays in step with live data. docs/tools.md describes the public names."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

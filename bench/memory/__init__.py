@@ -1,1 +1,1 @@
-"""Agent memory on public sets and at size. docs/evaluation.md gives the method."""
+"""Agent memory on public sets and at size. docs/ranking/evaluation.md gives the method."""

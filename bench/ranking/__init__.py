@@ -1,1 +1,1 @@
-"""Ranking on public sets and on the demo. docs/evaluation.md gives the method."""
+"""Ranking on public sets and on the demo. docs/ranking/evaluation.md gives the method."""

@@ -15,7 +15,7 @@ from tests.faults.loads import Load
 from tests.faults.timeline import KEYS, Witness, versions_in
 
 CURRENT_SECONDS = 5
-"""docs/freshness.md: what a source held this long ago is searchable whenever it is `current`."""
+"""docs/tools.md: what a source held this long ago is searchable whenever it is `current`."""
 _TOOLS = ("filter", "search")
 
 

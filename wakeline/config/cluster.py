@@ -1,4 +1,4 @@
-"""The [cluster] section. docs/scaling.md describes it."""
+"""The [cluster] section. docs/operations/workers.md describes it."""
 
 from typing import Annotated
 

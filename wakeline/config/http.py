@@ -1,4 +1,4 @@
-"""The [http] and [mcp] sections. docs/access.md describes them."""
+"""The [http] and [mcp] sections. docs/operations/access.md describes them."""
 
 import re
 from typing import Annotated

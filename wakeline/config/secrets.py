@@ -1,4 +1,4 @@
-"""The [secrets] section. docs/access.md describes it."""
+"""The [secrets] section. docs/operations/access.md describes it."""
 
 import re
 from typing import Annotated, Literal

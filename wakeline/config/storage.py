@@ -1,4 +1,4 @@
-"""The [storage] section. docs/replicas.md describes it."""
+"""The [storage] section. docs/operations/replicas.md describes it."""
 
 import re
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The [tokens] sections. docs/access.md says what each limit means."""
+"""The [tokens] sections. docs/operations/access.md says what each limit means."""
 
 from typing import Annotated, Literal, Self
 
