@@ -20,9 +20,9 @@ from tests.servers.install import CACHE
 from wakeline.domain.model import DEFAULT_MODEL, ModelSpec
 from wakeline.domain.names import short_hash
 from wakeline.index.folder import IndexFolder, ModelChoice
-from wakeline.index.text_view import TextReader
-from wakeline.index.vector_array import Hashes, Vectors
-from wakeline.index.vector_view import PROBE, VectorWriter, model_folder, read_coverage
+from wakeline.index.text.view import TextReader
+from wakeline.index.vectors.array import Hashes, Vectors
+from wakeline.index.vectors.view import PROBE, VectorWriter, model_folder, read_coverage
 from wakeline.text.embedding import load_embedder
 
 REAL = 1500

@@ -21,9 +21,9 @@ from unittest.mock import patch
 import numpy as np
 
 from wakeline.domain.model import DEFAULT_MODEL, ModelSpec
-from wakeline.index import vector_view
-from wakeline.index.vector_array import Vectors
-from wakeline.index.vector_reader import VectorReader
+from wakeline.index.vectors import view as vector_view
+from wakeline.index.vectors.array import Vectors
+from wakeline.index.vectors.reader import VectorReader
 from wakeline.text.chunking import chunk
 from wakeline.text.embedding import Embedder, load_embedder
 

@@ -30,7 +30,7 @@ from wakeline.domain.schema import Column, Schema
 from wakeline.domain.values import from_json, to_json
 from wakeline.domain.version import Version
 from wakeline.index.folder import IndexFolder
-from wakeline.index.log import Log
+from wakeline.index.log.table import Log
 from wakeline.index.writer import Writer
 from wakeline.serving.service import Service
 from wakeline.text.models import Models

@@ -32,11 +32,11 @@ from tests.program import Background, Program
 from tests.servers.postgres import Postgres
 from wakeline.domain.model import DEFAULT_MODEL, ModelSpec
 from wakeline.index.folder import IndexFolder
-from wakeline.index.text_schema import one_of
-from wakeline.index.text_view import TextReader
-from wakeline.index.vector_array import VectorArray, Vectors
-from wakeline.index.vector_reader import VectorReader
-from wakeline.index.vector_view import model_folder, read_coverage
+from wakeline.index.text.schema import one_of
+from wakeline.index.text.view import TextReader
+from wakeline.index.vectors.array import VectorArray, Vectors
+from wakeline.index.vectors.reader import VectorReader
+from wakeline.index.vectors.view import model_folder, read_coverage
 from wakeline.text.embedding import load_embedder
 from wakeline.text.embedding.pretrained import load_pretrained
 from wakeline.text.embedding.sessions import worker_count

@@ -16,9 +16,9 @@ from wakeline.domain.entry import Entry, Kind
 from wakeline.domain.names import is_named, short_name
 from wakeline.domain.values import from_json
 from wakeline.index.folder import IndexFolder
-from wakeline.index.log import Log
-from wakeline.index.text_feed import TextFeed
-from wakeline.index.text_view import TextWriter
+from wakeline.index.log.table import Log
+from wakeline.index.text.feed import TextFeed
+from wakeline.index.text.view import TextWriter
 from wakeline.index.writer import Writer
 from wakeline.serving import listings
 from wakeline.serving.service import Service

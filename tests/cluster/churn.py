@@ -14,7 +14,7 @@ from tests.debezium import Record, Stream
 from wakeline.domain.entry import Kind
 from wakeline.domain.values import from_json
 from wakeline.index.folder import IndexFolder
-from wakeline.index.log import Log
+from wakeline.index.log.table import Log
 
 _WORDS = ["kettle", "lantern", "running", "harbours", "walnut", "meadow", "copper", "violins", "orchard", "granite"]
 _PARTITIONS = {"notes": 12, "flat": 5}

@@ -7,7 +7,7 @@ import pytest
 from tests.servers.process import wait_until
 from wakeline.connectors.direct import connector
 from wakeline.domain.errors import Unavailable
-from wakeline.index.log import Log
+from wakeline.index.log.table import Log
 
 LOGGED = pytest.mark.on("postgres", "mysql", "mariadb")
 

@@ -20,17 +20,17 @@ ORDER, STRUCK = "sabotage", "struck"
 
 # The commit order of docs/architecture.md.
 STEPS = {
-    "draft": "index.ledger:Ledger.enter",
-    "append": "index.log:Log.append",
-    "links": "index.links_view:LinksWriter.follow",
+    "draft": "index.applying.ledger:Ledger.enter",
+    "append": "index.log.table:Log.append",
+    "links": "index.records.links_view:LinksWriter.follow",
     "telling a database": "connectors.direct.connector:DirectConnector.acknowledge",
     "telling Kafka": "connectors.kafka.connector:KafkaConnector.acknowledge",
     "telling the inbox": "connectors.pushed.connector:PushedConnector.acknowledge",
-    "text": "index.text_view:TextWriter.commit",
-    "vectors": "index.vector_array:VectorArray.write",
-    "vectors done": "index.vector_view:VectorWriter._save",
+    "text": "index.text.view:TextWriter.commit",
+    "vectors": "index.vectors.array:VectorArray.write",
+    "vectors done": "index.vectors.view:VectorWriter._save",
 }
-_OTHERS = {"compaction": "index.log:Log.compact", "text of rows": "index.text_view:TextWriter.add"}
+_OTHERS = {"compaction": "index.log.table:Log.compact", "text of rows": "index.text.view:TextWriter.add"}
 FAILURES = ("fails", "succeeds and reports failure")
 CRASHES = ("crashes before", "crashes after")
 """Each of these strikes once. `keeps failing` and `hangs` last until the order is withdrawn."""
@@ -88,5 +88,5 @@ if __name__ == "__main__":
         module, owner, method = place.replace(":", ".").rsplit(".", 2)
         target = getattr(importlib.import_module(f"wakeline.{module}"), owner)
         setattr(target, method, _sabotaged(step, getattr(target, method)))
-    importlib.import_module("wakeline.index.log_care")._APPENDS_PER_COMPACTION = 20
+    importlib.import_module("wakeline.index.log.care")._APPENDS_PER_COMPACTION = 20
     main()

@@ -14,10 +14,11 @@ from tests.servers.sqlite import SQLiteFile
 from wakeline.cli.sources import connector_opener
 from wakeline.domain.errors import WakelineError
 from wakeline.flows.pipeline import open_pipeline
-from wakeline.index import lance, soundness
+from wakeline.index import lance
 from wakeline.index.folder import IndexFolder
-from wakeline.index.latest import DamagedView
-from wakeline.index.vector_view import PROBE
+from wakeline.index.records.latest import DamagedView
+from wakeline.index.upkeep import soundness
+from wakeline.index.vectors.view import PROBE
 from wakeline.serving import listings
 from wakeline.serving.service import Service
 from wakeline.serving.status import read_status

@@ -9,7 +9,7 @@ import pytest
 from tests.faults import saboteur
 from tests.program import PROGRAM
 from tests.servers.sqlite import SQLiteFile
-from wakeline.index.text_view import TextReader
+from wakeline.index.text.view import TextReader
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bench.corpus import product_rows
 from wakeline.domain.document import Landmark
-from wakeline.index.text_view import TextReader
+from wakeline.index.text.view import TextReader
 from wakeline.text.chunking import chunk, estimate_tokens
 from wakeline.text.passages import passages
 

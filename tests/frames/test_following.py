@@ -9,8 +9,8 @@ import pytest
 from tests.frames.tables import parsed, when
 from wakeline.domain.errors import UsageError, WakelineError
 from wakeline.index.frames import Frames, columns, following, history
-from wakeline.index.latest import Folded
-from wakeline.index.log import Log
+from wakeline.index.log.table import Log
+from wakeline.index.records.latest import Folded
 
 
 def test_rows_of_older_schemas_are_read_by_the_newest(tables):

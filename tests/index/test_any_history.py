@@ -8,7 +8,7 @@ import pytest
 
 from tests.debezium import UNAVAILABLE, Record, Stream
 from tests.mirror import Mirror
-from wakeline.index.text_view import TextReader
+from wakeline.index.text.view import TextReader
 
 WORDS = ["kettle", "lamp", "주전자", "의자", "blue", "접이식"]
 

@@ -7,10 +7,13 @@ import pytest
 from tests.debezium import Stream
 from tests.mirror import MODELS
 from wakeline.domain.errors import WakelineError
-from wakeline.index import draft, latest, log_care, text_feed
+from wakeline.index.applying import draft
 from wakeline.index.folder import IndexFolder
-from wakeline.index.log import Log
-from wakeline.index.text_view import TextReader, TextWriter
+from wakeline.index.log import care as log_care
+from wakeline.index.log.table import Log
+from wakeline.index.records import latest
+from wakeline.index.text import feed as text_feed
+from wakeline.index.text.view import TextReader, TextWriter
 
 
 def failing(real, *, after_doing_it):

@@ -13,9 +13,10 @@ from tests.frames.tables import Tables
 from tests.servers.process import wait_until
 from tests.servers.sqlite import SQLiteFile
 from wakeline.domain.values import from_json
-from wakeline.index import backup, retention
 from wakeline.index.folder import IndexFolder
-from wakeline.index.log import Log
+from wakeline.index.log import retention
+from wakeline.index.log.table import Log
+from wakeline.index.upkeep import backup
 from wakeline.serving import listings
 
 ACCOUNTS = 20

@@ -10,11 +10,16 @@ import pytest
 
 from tests.frames.tables import Tables
 from tests.servers.process import wait_until
-from tests.test_vectors import shop  # noqa: F401
-from wakeline.index import lance, log, log_care, retention, vector_census, vector_view
-from wakeline.index.latest import Folded
-from wakeline.index.vector_reader import VectorReader
-from wakeline.index.vector_view import VectorWriter, model_folder, read_coverage
+from tests.vectors.test_vectors import shop  # noqa: F401
+from wakeline.index import lance
+from wakeline.index.log import care as log_care
+from wakeline.index.log import retention
+from wakeline.index.log import table as log
+from wakeline.index.records.latest import Folded
+from wakeline.index.vectors import census as vector_census
+from wakeline.index.vectors import view as vector_view
+from wakeline.index.vectors.reader import VectorReader
+from wakeline.index.vectors.view import VectorWriter, model_folder, read_coverage
 from wakeline.index.writer import Writer
 from wakeline.serving.status import read_status
 

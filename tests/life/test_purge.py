@@ -18,7 +18,7 @@ from wakeline.flows.purging import purge_log
 from wakeline.flows.reindexing import reindex
 from wakeline.index.erasure import erasing, target
 from wakeline.index.folder import IndexFolder
-from wakeline.index.log import Log
+from wakeline.index.log.table import Log
 
 SECRET, OLDER = "zyzzyva", "quokkaberry"
 

@@ -14,10 +14,10 @@ from tests.mirror import config_from
 from wakeline.domain import times
 from wakeline.domain.entry import Kind
 from wakeline.domain.errors import UsageError
-from wakeline.index import log as logs
-from wakeline.index import retention
 from wakeline.index.frames import versions
-from wakeline.index.log import Log
+from wakeline.index.log import retention
+from wakeline.index.log import table as logs
+from wakeline.index.log.table import Log
 from wakeline.serving import listings
 
 KEEP = 600

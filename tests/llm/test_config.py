@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.test_config import load
+from tests.config.test_config import load
 from wakeline.domain.errors import UsageError
 
 LLM = '[llm]\nendpoint = "http://127.0.0.1:1/v1"\nmodel = "large"\napi_key = "s3cret"\noptions = {seed = 1}\n'

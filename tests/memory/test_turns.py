@@ -2,7 +2,7 @@
 
 import pytest
 
-from wakeline.serving.memory.cues import periods_in
+from wakeline.serving.memory.meaning.cues import periods_in
 
 ASKED, ANSWER = "Where did you spend the holiday?", "Lisbon, with my sister."
 

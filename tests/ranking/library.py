@@ -14,10 +14,10 @@ from wakeline.domain.links import ForeignKey
 from wakeline.domain.model import DEFAULT_MODEL
 from wakeline.domain.schema import Column, Schema
 from wakeline.domain.version import Version
-from wakeline.index.model_choice import choose_model, model_spec
-from wakeline.index.text_view import TextWriter
-from wakeline.index.vector_feed import VectorFeed
-from wakeline.index.vector_view import model_folder, read_coverage
+from wakeline.index.text.view import TextWriter
+from wakeline.index.vectors.feed import VectorFeed
+from wakeline.index.vectors.model_choice import choose_model, model_spec
+from wakeline.index.vectors.view import model_folder, read_coverage
 from wakeline.serving.access import grant_named
 from wakeline.serving.service import Service
 from wakeline.shapes.search import SearchRequest

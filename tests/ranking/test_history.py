@@ -7,7 +7,7 @@ import pytest
 from tests.mirror import MODELS
 from tests.ranking.library import FILLER, Library
 from wakeline.flows.reindexing import reindex
-from wakeline.index.vector_view import PROBE
+from wakeline.index.vectors.view import PROBE
 from wakeline.ranking.chance import DECOYS
 
 CONFIG = """

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.mirror import MODELS
-from wakeline.index.text_schema import every_section
+from wakeline.index.text.schema import every_section
 from wakeline.ranking.profiles import Profiles
 from wakeline.ranking.query import parse
 from wakeline.ranking.row_scores import RowScores

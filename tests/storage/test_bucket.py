@@ -14,7 +14,6 @@ from wakeline.config import load_config
 from wakeline.config.storage import StorageConfig
 from wakeline.domain import times
 from wakeline.domain.errors import Unavailable, UsageError, WakelineError
-from wakeline.index import retention
 from wakeline.index.bucket import joining, log_copy, term
 from wakeline.index.bucket.hearing import Offset
 from wakeline.index.bucket.log_copy import LogCopy
@@ -22,7 +21,8 @@ from wakeline.index.bucket.publisher import Publisher, adopt, open_publisher
 from wakeline.index.bucket.state import State
 from wakeline.index.bucket.store import Bucket
 from wakeline.index.folder import IndexFolder
-from wakeline.index.log import Log
+from wakeline.index.log import retention
+from wakeline.index.log.table import Log
 from wakeline.index.writer import Writer
 
 servers = pytest.mark.servers

@@ -8,7 +8,7 @@ import pytest
 from tests.ranking.library import Library, filler, name_of, paragraph
 from wakeline.domain import times
 from wakeline.domain.errors import UsageError
-from wakeline.index.finder import Finder
+from wakeline.index.text.finder import Finder
 from wakeline.serving.tools import search_hints
 
 

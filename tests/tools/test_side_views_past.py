@@ -18,7 +18,7 @@ from wakeline.domain.change import Batch, Delete, Provenance
 from wakeline.domain.errors import Unavailable
 from wakeline.domain.version import Version
 from wakeline.index.side import scratch, view
-from wakeline.index.text_view import TextReader
+from wakeline.index.text.view import TextReader
 from wakeline.serving import side_views
 from wakeline.serving.access import grant_named
 from wakeline.serving.service import Service

@@ -12,7 +12,7 @@ from wakeline.config.reloading import reloaded
 from wakeline.index.folder import IndexFolder
 from wakeline.serving.access import grant_named
 from wakeline.serving.memory.desk import Desk
-from wakeline.serving.memory.tools import AT_THE_DESK, call_at
+from wakeline.serving.memory.tools.by_name import AT_THE_DESK, call_at
 from wakeline.serving.pushing import Pushing
 from wakeline.serving.service import Service
 from wakeline.serving.write_tools import write

@@ -20,7 +20,7 @@ def backup(
     """Copy the index as of one moment, while it is written and served. The copy is an index that `sync` resumes."""
     from wakeline.cli.progress import progress
     from wakeline.cli.workspace import Workspace
-    from wakeline.index.backup import back_up
+    from wakeline.index.upkeep.backup import back_up
 
     workspace = Workspace(config, index)
     folder = workspace.folder

@@ -58,8 +58,8 @@ def check(
 
 def _config_warnings(workspace: "Workspace", chosen: Iterable[str]) -> list[str]:
     from wakeline.domain.pushes import PUSHED
-    from wakeline.index.catalog import Catalog
-    from wakeline.index.text_view import TextReader
+    from wakeline.index.records.catalog import Catalog
+    from wakeline.index.text.view import TextReader
     from wakeline.serving.config_warnings import access_warnings, config_warnings, reindex_warnings
 
     folder, config = workspace.folder, workspace.config

@@ -12,8 +12,8 @@ from wakeline.domain.entry import Entry, Kind
 from wakeline.domain.errors import UsageError
 from wakeline.domain.values import from_json, to_json
 from wakeline.index.folder import IndexFolder
-from wakeline.index.latest import Latest
-from wakeline.index.log import Log
+from wakeline.index.log.table import Log
+from wakeline.index.records.latest import Latest
 from wakeline.ranking.evaluation.beir import JudgedSet, Query
 from wakeline.ranking.evaluation.measures import DEPTH
 from wakeline.ranking.evaluation.report import Gaps, gaps

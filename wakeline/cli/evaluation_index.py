@@ -15,9 +15,9 @@ from wakeline.config import SourceConfig
 from wakeline.domain.errors import UsageError, WakelineError
 from wakeline.domain.model import DEFAULT_MODEL
 from wakeline.flows.pipeline import Opener
-from wakeline.index.catalog import Catalog
 from wakeline.index.folder import IndexFolder
 from wakeline.index.inbox import Inbox
+from wakeline.index.records.catalog import Catalog
 from wakeline.ranking.evaluation.beir import read_corpus
 
 SOURCE = "evaluation"

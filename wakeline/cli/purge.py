@@ -10,8 +10,8 @@ from wakeline.cli.output import counted, note, say, say_json
 from wakeline.domain.errors import UsageError
 
 if TYPE_CHECKING:
-    from wakeline.index.catalog import Catalog
     from wakeline.index.erasure.target import Target
+    from wakeline.index.records.catalog import Catalog
 
 
 def purge(
@@ -33,7 +33,7 @@ def purge(
     from wakeline.cli.workspace import Workspace
     from wakeline.flows.purging import purge_bucket, purge_log
     from wakeline.index.erasure import target
-    from wakeline.index.purged import UNFINISHED, mark_ended, purge_warnings, unfinished_mark
+    from wakeline.index.log.purged import UNFINISHED, mark_ended, purge_warnings, unfinished_mark
 
     if whole and columns:
         raise UsageError("--all erases every column.", "Leave out --all or --column.")

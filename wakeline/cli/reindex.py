@@ -42,7 +42,7 @@ def rebuild(workspace: "Workspace", model: str | None = None, *, purging: bool =
     from wakeline.cli.progress import progress
     from wakeline.cli.workspace import stop_signal
     from wakeline.flows import reindexing
-    from wakeline.index.model_choice import choose_model
+    from wakeline.index.vectors.model_choice import choose_model
 
     folder, config, stop = workspace.folder, workspace.config, stop_signal()
     require_writers_config(workspace)
@@ -59,10 +59,10 @@ def rebuild(workspace: "Workspace", model: str | None = None, *, purging: bool =
 
 def require_writers_config(workspace: "Workspace") -> None:
     """The writer reads its own again when it resumes, and would undo what another's had done."""
-    from wakeline.index import recipe
     from wakeline.index.activity import read_activity
     from wakeline.index.bucket.joining import require_writable
-    from wakeline.index.text_view import TextReader
+    from wakeline.index.text import recipe
+    from wakeline.index.text.view import TextReader
 
     require_writable(workspace.folder)
     activity = read_activity(workspace.folder)
@@ -94,10 +94,11 @@ def _check_config(workspace: "Workspace", model: str | None) -> None:
 
 
 def _estimate(workspace: "Workspace", model: str | None, as_json: bool) -> None:
-    from wakeline.index import generations, recipe
-    from wakeline.index.model_choice import choose_model
-    from wakeline.index.reindex_cost import cost_of
-    from wakeline.index.text_view import TextReader
+    from wakeline.index import generations
+    from wakeline.index.text import recipe
+    from wakeline.index.text.view import TextReader
+    from wakeline.index.upkeep.reindex_cost import cost_of
+    from wakeline.index.vectors.model_choice import choose_model
 
     with generations.held(workspace.folder) as folder:
         choice = choose_model(folder, workspace.config.embedding, model)
@@ -121,8 +122,8 @@ def _estimate(workspace: "Workspace", model: str | None, as_json: bool) -> None:
 
 def _pace(workspace: "Workspace", model: "ModelChoice", sample: list[str]) -> tuple[float | None, int]:
     """The seconds that a text takes, and the vectors' length."""
-    from wakeline.index.model_choice import model_spec
-    from wakeline.index.vector_view import PROBE, model_folder, read_coverage
+    from wakeline.index.vectors.model_choice import model_spec
+    from wakeline.index.vectors.view import PROBE, model_folder, read_coverage
 
     known = len(read_coverage(model_folder(workspace.folder, model)).probe)
     if not sample:

@@ -48,9 +48,9 @@ def _retry(workspace: "Workspace", arguments: list[str]) -> None:
     from wakeline.connectors.folder.connector import MOUNTS
     from wakeline.domain.change import Reject
     from wakeline.domain.pushes import PUSHED
-    from wakeline.index.catalog import Catalog
-    from wakeline.index.latest import Latest
-    from wakeline.index.log import Log
+    from wakeline.index.log.table import Log
+    from wakeline.index.records.catalog import Catalog
+    from wakeline.index.records.latest import Latest
     from wakeline.serving import listings
 
     found = sorted(listings.rejects(workspace.folder), key=lambda reject: reject["seq"])

@@ -29,7 +29,7 @@ def replay(
     from wakeline.cli.syncing import summarise, sync_sources
     from wakeline.cli.workspace import Workspace
     from wakeline.domain import times
-    from wakeline.index.catalog import Catalog
+    from wakeline.index.records.catalog import Catalog
 
     moment = None if until is None else times.last_moment(until, "--until")
     workspace = Workspace(config, index)

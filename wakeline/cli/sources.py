@@ -23,9 +23,9 @@ from wakeline.connectors.workers import Workers
 from wakeline.domain.errors import Unavailable, UsageError
 from wakeline.domain.pushes import PUSHED
 from wakeline.flows.pipeline import Opener
-from wakeline.index.catalog import Catalog
 from wakeline.index.folder import IndexFolder
 from wakeline.index.inbox import Inbox
+from wakeline.index.records.catalog import Catalog
 
 
 def live_sources(workspace: Workspace, arguments: list[str], *, accept_gap: bool = False) -> dict[str, list[Opener]]:

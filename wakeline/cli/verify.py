@@ -97,7 +97,7 @@ def _show(reports: list["Report"], totals: dict[str, int], repaired: int) -> Non
 
 
 def _advice(workspace: "Workspace", report: "Report", source: "SourceConfig", repaired: bool) -> str:
-    from wakeline.index.catalog import Catalog
+    from wakeline.index.records.catalog import Catalog
 
     catalog, name = Catalog.read(workspace.folder), report.source
     advice = [

@@ -15,7 +15,7 @@ from wakeline.config.loading import DEFAULT_PATH
 from wakeline.config.reloading import reloaded
 from wakeline.domain.errors import UsageError, WakelineError
 from wakeline.index.folder import IndexFolder
-from wakeline.index.model_choice import choose_model
+from wakeline.index.vectors.model_choice import choose_model
 
 if TYPE_CHECKING:
     from wakeline.connectors.workers import Workers
@@ -49,7 +49,7 @@ class Workspace:
 
     def start_analyser(self) -> None:
         """Its process takes seconds to load Korean, which it can do while this one imports and loads the rest."""
-        from wakeline.index.text_view import TextReader
+        from wakeline.index.text.view import TextReader
 
         analyser = self.models.analyser
 

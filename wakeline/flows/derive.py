@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from wakeline.flows.runtime import Flow
-from wakeline.index.text_feed import TextFeed, Update
+from wakeline.index.text.feed import TextFeed, Update
 
 
 def derive_flow(feed: TextFeed, until: Callable[[], bool], written: Callable[[], None] = lambda: None) -> Flow:

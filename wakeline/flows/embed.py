@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import partial
 
 from wakeline.flows.runtime import Flow
-from wakeline.index.vector_feed import MicroBatch, VectorFeed
+from wakeline.index.vectors.feed import MicroBatch, VectorFeed
 
 
 class _EmbedFlow(Flow):

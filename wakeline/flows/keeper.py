@@ -10,9 +10,9 @@ from typing import Literal
 from wakeline.domain.errors import Unavailable
 from wakeline.flows.crew import LONGEST_BACKOFF
 from wakeline.flows.pipeline import Pipeline, explained
-from wakeline.index import mending
 from wakeline.index.activity import Activity, publish
 from wakeline.index.folder import IndexFolder
+from wakeline.index.upkeep import mending
 
 log = logging.getLogger(__name__)
 

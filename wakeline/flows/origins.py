@@ -22,8 +22,8 @@ from wakeline.domain.rules import Rules
 from wakeline.domain.values import UNCHANGED
 from wakeline.flows.comparison import REJECTED, Comparison, digest
 from wakeline.index.folder import IndexFolder
-from wakeline.index.latest import Latest
-from wakeline.index.log import Log
+from wakeline.index.log.table import Log
+from wakeline.index.records.latest import Latest
 
 _PATIENCE_SECONDS = 30
 

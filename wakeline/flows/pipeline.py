@@ -17,13 +17,15 @@ from wakeline.flows.ingest import ingest_flow
 from wakeline.flows.reaching import Reaching
 from wakeline.flows.silence import Silence
 from wakeline.flows.upkeep import Upkeep
-from wakeline.index import mending, recipe, requests
+from wakeline.index import requests
 from wakeline.index.activity import Activity, SourceActivity, publish
 from wakeline.index.bucket.publisher import adopt, open_publisher
 from wakeline.index.folder import IndexFolder, ModelChoice
-from wakeline.index.latest import DamagedView
-from wakeline.index.log import Log
-from wakeline.index.model_choice import choose_model
+from wakeline.index.log.table import Log
+from wakeline.index.records.latest import DamagedView
+from wakeline.index.text import recipe
+from wakeline.index.upkeep import mending
+from wakeline.index.vectors.model_choice import choose_model
 from wakeline.index.writer import Writer
 from wakeline.text.models import Models
 

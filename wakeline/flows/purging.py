@@ -9,15 +9,16 @@ from wakeline.connectors.pushed.connector import PushedConnector
 from wakeline.domain.pushes import PUSHED
 from wakeline.flows.crew import Crew
 from wakeline.flows.upkeep import Upkeep
-from wakeline.index import generations, mending
+from wakeline.index import generations
 from wakeline.index.bucket.publisher import publishing
-from wakeline.index.catalog import Catalog
 from wakeline.index.erasure.erasing import Erased, Erasure, erase
 from wakeline.index.erasure.target import Target
 from wakeline.index.folder import IndexFolder
 from wakeline.index.inbox import Inbox
-from wakeline.index.log import Log
-from wakeline.index.purged import mark_begun
+from wakeline.index.log.purged import mark_begun
+from wakeline.index.log.table import Log
+from wakeline.index.records.catalog import Catalog
+from wakeline.index.upkeep import mending
 from wakeline.index.writer import Writer
 from wakeline.text.models import Models
 

@@ -9,12 +9,13 @@ from wakeline.config import Config
 from wakeline.domain.errors import Unavailable, WakelineError
 from wakeline.flows.crew import Crew
 from wakeline.flows.upkeep import Upkeep
-from wakeline.index import generations, mending
+from wakeline.index import generations
 from wakeline.index.folder import IndexFolder, ModelChoice
-from wakeline.index.follower import Follower
-from wakeline.index.text_view import TextReader
-from wakeline.index.vector_lending import lend
-from wakeline.index.vector_view import model_folder, read_coverage
+from wakeline.index.records.follower import Follower
+from wakeline.index.text.view import TextReader
+from wakeline.index.upkeep import mending
+from wakeline.index.vectors.lending import lend
+from wakeline.index.vectors.view import model_folder, read_coverage
 from wakeline.text.models import Models
 
 Watcher = Callable[[str, int, int], bool]

@@ -11,7 +11,7 @@ from wakeline.config import Config
 from wakeline.domain.errors import Unavailable
 from wakeline.flows.crew import LONGEST_BACKOFF, Crew
 from wakeline.flows.upkeep import Upkeep
-from wakeline.index import generations, mending, recipe
+from wakeline.index import generations
 from wakeline.index.activity import publish
 from wakeline.index.bucket.copier import Copier
 from wakeline.index.bucket.hearing import Hearing
@@ -19,6 +19,8 @@ from wakeline.index.bucket.log_copy import LogCopy
 from wakeline.index.bucket.state import State, read_tie
 from wakeline.index.bucket.store import Bucket
 from wakeline.index.folder import IndexFolder
+from wakeline.index.text import recipe
+from wakeline.index.upkeep import mending
 from wakeline.text.models import Models
 
 log = logging.getLogger(__name__)

@@ -11,16 +11,17 @@ from wakeline.domain.errors import Unavailable
 from wakeline.flows.crew import Crew
 from wakeline.flows.derive import derive_flow
 from wakeline.flows.embed import embed_flow
-from wakeline.index import generations, mending
+from wakeline.index import generations
 from wakeline.index.folder import ModelChoice
-from wakeline.index.follower import Follower
-from wakeline.index.latest import DamagedView
-from wakeline.index.model_choice import model_spec
-from wakeline.index.soundness import Inspector
-from wakeline.index.text_feed import TextFeed
-from wakeline.index.text_view import TextWriter
-from wakeline.index.vector_feed import VectorFeed
-from wakeline.index.vector_view import model_folder, read_coverage
+from wakeline.index.records.follower import Follower
+from wakeline.index.records.latest import DamagedView
+from wakeline.index.text.feed import TextFeed
+from wakeline.index.text.view import TextWriter
+from wakeline.index.upkeep import mending
+from wakeline.index.upkeep.soundness import Inspector
+from wakeline.index.vectors.feed import VectorFeed
+from wakeline.index.vectors.model_choice import model_spec
+from wakeline.index.vectors.view import model_folder, read_coverage
 from wakeline.text.models import Models
 
 log = logging.getLogger(__name__)

@@ -14,10 +14,10 @@ from wakeline.flows.comparison import Comparison, Verdict, digest
 from wakeline.flows.origins import DatabaseOrigin, FolderOrigin, Keys, Origin, Show
 from wakeline.index import requests
 from wakeline.index.activity import is_followed, read_activity
-from wakeline.index.catalog import Catalog
 from wakeline.index.folder import IndexFolder
-from wakeline.index.latest import Latest
-from wakeline.index.log import Log
+from wakeline.index.log.table import Log
+from wakeline.index.records.catalog import Catalog
+from wakeline.index.records.latest import Latest
 
 _ROUNDS = 4
 _PATIENCE_SECONDS = 30

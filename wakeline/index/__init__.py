@@ -1,1 +1,5 @@
-"""The log and its views."""
+"""The log and its views, and the folder that holds them.
+
+`writer` takes changes through `applying/` into `log/`. The views `records/`, `text/` and `vectors/` follow the log in
+that order. Queries read `frames/`, and `side/` for the past or for a limited token.
+"""

@@ -7,11 +7,11 @@ from wakeline.domain.change import Batch
 from wakeline.domain.entry import Entry
 from wakeline.domain.errors import WakelineError
 from wakeline.domain.rules import Rules
-from wakeline.index.draft import Draft
+from wakeline.index.applying.draft import Draft
+from wakeline.index.applying.ledger import Ledger
+from wakeline.index.applying.rows import Rows
 from wakeline.index.folder import IndexFolder
-from wakeline.index.ledger import Ledger
-from wakeline.index.log_keeper import LogKeeper
-from wakeline.index.rows import Rows
+from wakeline.index.log.keeper import LogKeeper
 
 
 class Writer(LogKeeper):

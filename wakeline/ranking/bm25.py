@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from wakeline.index.sections import Tally
+from wakeline.index.text.sections import Tally
 from wakeline.ranking.query import Query
 from wakeline.ranking.stop_words import AUXILIARY
 from wakeline.text.terms import FRAGMENT, SPELLING

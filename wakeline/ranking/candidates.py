@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
-from wakeline.index.sections import Section
+from wakeline.index.text.sections import Section
 from wakeline.shapes.search import LinkKind
 
 

@@ -7,9 +7,9 @@ from itertools import islice, pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wakeline.index import naming
-from wakeline.index.finder import Finder
-from wakeline.index.sections import Section
+from wakeline.index.text import naming
+from wakeline.index.text.finder import Finder
+from wakeline.index.text.sections import Section
 from wakeline.ranking import stop_words
 from wakeline.ranking.candidates import Candidate, Link
 from wakeline.ranking.query import Query

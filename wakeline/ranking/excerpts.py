@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from wakeline.config.ranking import SearchConfig
-from wakeline.index import naming
-from wakeline.index.sections import Passage
-from wakeline.index.text_view import TextSnapshot
+from wakeline.index.text import naming
+from wakeline.index.text.sections import Passage
+from wakeline.index.text.view import TextSnapshot
 from wakeline.ranking.arranging import overlap
 from wakeline.ranking.candidates import Hit
 from wakeline.ranking.query import Query

@@ -9,8 +9,8 @@ from itertools import chain
 
 from wakeline.config.ranking import SearchConfig
 from wakeline.domain import times
-from wakeline.index import naming
-from wakeline.index.sections import Section
+from wakeline.index.text import naming
+from wakeline.index.text.sections import Section
 from wakeline.ranking.candidates import Candidate, Hit
 from wakeline.ranking.link_lane import SEEDS
 from wakeline.ranking.query import Query

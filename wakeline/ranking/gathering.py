@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from wakeline.domain.names import short_name
-from wakeline.index.finder import SECTIONS_PER_RECORD, Finder
-from wakeline.index.sections import Section, shelf
+from wakeline.index.text.finder import SECTIONS_PER_RECORD, Finder
+from wakeline.index.text.sections import Section, shelf
 from wakeline.ranking.query import Query
 from wakeline.text.literals import Literal, rejoined
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
-from wakeline.index.sections import Section
+from wakeline.index.text.sections import Section
 from wakeline.ranking.candidates import Candidate, by_score
 from wakeline.ranking.edges import Edge
 

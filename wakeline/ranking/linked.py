@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from wakeline.index.finder import Finder
-from wakeline.index.sections import Section
+from wakeline.index.text.finder import Finder
+from wakeline.index.text.sections import Section
 from wakeline.ranking.candidates import Candidate, Hit, Link
 from wakeline.ranking.edges import Edges
 from wakeline.ranking.query import Query

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from wakeline.index.sections import Passage, Section
+from wakeline.index.text.sections import Passage, Section
 from wakeline.ranking import stop_words
 from wakeline.text.terms import HANGUL
 

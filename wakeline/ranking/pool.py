@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from wakeline.config.ranking import SearchConfig
 from wakeline.domain.memory import is_bank
-from wakeline.index.finder import Finder
-from wakeline.index.sections import Section
+from wakeline.index.text.finder import Finder
+from wakeline.index.text.sections import Section
 from wakeline.index.usage import Usage
 from wakeline.ranking import arranging
 from wakeline.ranking.candidates import Candidate, Hit

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from wakeline.index.text_view import TextSnapshot
+from wakeline.index.text.view import TextSnapshot
 from wakeline.ranking import stop_words
 from wakeline.ranking.profiles import Analyse, Phrase, Profile, Profiles
 from wakeline.text.literals import Literal

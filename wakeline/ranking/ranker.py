@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from wakeline.config import Config
 from wakeline.domain.errors import Unavailable
-from wakeline.index.finder import Finder, Scope
 from wakeline.index.folder import IndexFolder
-from wakeline.index.sections import Passage
-from wakeline.index.text_view import TextSnapshot
+from wakeline.index.text.finder import Finder, Scope
+from wakeline.index.text.sections import Passage
+from wakeline.index.text.view import TextSnapshot
 from wakeline.index.usage import Usage
 from wakeline.ranking import arranging, assistants
 from wakeline.ranking.candidates import Hit, best_first

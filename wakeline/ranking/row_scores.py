@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from wakeline.index.sections import Section
-from wakeline.index.text_view import TextSnapshot
+from wakeline.index.text.sections import Section
+from wakeline.index.text.view import TextSnapshot
 from wakeline.ranking import bm25
 from wakeline.ranking.bm25 import K1, LABEL_WEIGHT, PAIR_REACH, PASSAGE_SHARE, TITLE_WEIGHT, B
 from wakeline.ranking.candidates import Candidate

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from wakeline.index.sections import Section
-from wakeline.index.text_view import TextSnapshot
+from wakeline.index.text.sections import Section
+from wakeline.index.text.view import TextSnapshot
 from wakeline.ranking.bm25 import (
     K1,
     LABEL_WEIGHT,

@@ -5,7 +5,7 @@ import string
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from wakeline.index.text_view import TextSnapshot
+from wakeline.index.text.view import TextSnapshot
 from wakeline.ranking.query import Word
 from wakeline.text.terms import SPELLING, folded, unaccented
 

@@ -7,8 +7,8 @@ neighbours in it too. Lengths are measured against its own collection's, so that
 from collections.abc import Sequence
 from functools import cached_property
 
-from wakeline.index.sections import Section
-from wakeline.index.text_view import TextSnapshot
+from wakeline.index.text.sections import Section
+from wakeline.index.text.view import TextSnapshot
 from wakeline.ranking.candidates import Candidate
 from wakeline.ranking.query import Query
 from wakeline.ranking.row_scores import RowScores

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from wakeline.index.sections import Section, length
+from wakeline.index.text.sections import Section, length
 from wakeline.text.terms import MARKS
 
 _IS_PLAIN = np.array([chr(byte) not in MARKS for byte in range(256)])

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 
 from wakeline.domain.memory import is_bank
-from wakeline.index.finder import Finder
-from wakeline.index.sections import Section
+from wakeline.index.text.finder import Finder
+from wakeline.index.text.sections import Section
 from wakeline.ranking.candidates import Candidate, Link
 from wakeline.ranking.edges import Edge
 from wakeline.ranking.link_lane import lift

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from wakeline.index import spans
-from wakeline.index.finder import Finder
-from wakeline.index.sections import Section, length
-from wakeline.index.vector_array import Hashes
-from wakeline.index.vector_reader import VectorReader
-from wakeline.index.vector_view import Coverage, Vectors
+from wakeline.index.text.finder import Finder
+from wakeline.index.text.sections import Section, length
+from wakeline.index.vectors.array import Hashes
+from wakeline.index.vectors.reader import VectorReader
+from wakeline.index.vectors.view import Coverage, Vectors
 from wakeline.ranking.background import Background, unit
 from wakeline.ranking.candidates import Candidate
 from wakeline.ranking.chance import Chance

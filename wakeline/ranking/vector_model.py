@@ -12,11 +12,11 @@ from wakeline.config.sections import EmbeddingConfig
 from wakeline.domain.errors import Unavailable
 from wakeline.domain.model import ModelSpec
 from wakeline.domain.recent import Recent
-from wakeline.index.finder import Finder
 from wakeline.index.folder import IndexFolder
-from wakeline.index.model_choice import model_spec
-from wakeline.index.vector_reader import VectorReader
-from wakeline.index.vector_view import PROBE, Coverage, Vectors, model_folder, read_coverage
+from wakeline.index.text.finder import Finder
+from wakeline.index.vectors.model_choice import model_spec
+from wakeline.index.vectors.reader import VectorReader
+from wakeline.index.vectors.view import PROBE, Coverage, Vectors, model_folder, read_coverage
 from wakeline.ranking.background import unit
 from wakeline.ranking.chance import DECOYS, script_of
 from wakeline.ranking.sampling import Sampler

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from wakeline.domain.names import short_hash
-from wakeline.index.finder import Finder
-from wakeline.index.sections import Section
+from wakeline.index.text.finder import Finder
+from wakeline.index.text.sections import Section
 from wakeline.index.usage import Usage, key_of
 from wakeline.ranking.candidates import Hit, Link, best_first
 from wakeline.ranking.edges import Edge

@@ -11,11 +11,11 @@ from wakeline.config.tokens import Scope, TokenConfig, TokenTableConfig
 from wakeline.domain.errors import UsageError
 from wakeline.domain.names import choose_from, is_named
 from wakeline.domain.usage import is_usage
-from wakeline.index.catalog import Catalog
 from wakeline.index.frames import Limit, Limited, Snapshot
 from wakeline.index.frames.clauses import Clause
 from wakeline.index.frames.hindsight import Hindsight
 from wakeline.index.frames.limit import once_named, shapes_of
+from wakeline.index.records.catalog import Catalog
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from wakeline.domain.errors import Unavailable
 from wakeline.domain.pushes import FileReader
 from wakeline.serving.access import Grant
 from wakeline.serving.memory.desk import Desk
-from wakeline.serving.memory.tools import AT_THE_DESK, call_at
+from wakeline.serving.memory.tools.by_name import AT_THE_DESK, call_at
 from wakeline.serving.metrics import Metrics
 from wakeline.serving.pushing import Pushing
 from wakeline.serving.service import Service

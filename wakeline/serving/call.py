@@ -13,9 +13,9 @@ from wakeline.domain.names import is_named, resolve_loosely, split_id
 from wakeline.domain.usage import VOTES, is_set_apart
 from wakeline.domain.values import to_json
 from wakeline.index.activity import read_activity
-from wakeline.index.finder import Scope
 from wakeline.index.frames import Snapshot
-from wakeline.index.text_view import TextSnapshot
+from wakeline.index.text.finder import Scope
+from wakeline.index.text.view import TextSnapshot
 from wakeline.index.usage import Usage
 from wakeline.ranking.ranker import Ranker, Ranking
 from wakeline.serving import cursors, known_past

@@ -5,12 +5,13 @@ from collections.abc import Collection, Iterator
 from wakeline.config import Config
 from wakeline.domain.names import choose_from, is_named
 from wakeline.domain.rules import EVERY_TABLE, Rules
-from wakeline.index import generations, recipe
-from wakeline.index.catalog import Catalog
+from wakeline.index import generations
 from wakeline.index.folder import IndexFolder
 from wakeline.index.frames import Frames
-from wakeline.index.model_choice import choose_model
-from wakeline.index.text_view import Mark
+from wakeline.index.records.catalog import Catalog
+from wakeline.index.text import recipe
+from wakeline.index.text.view import Mark
+from wakeline.index.vectors.model_choice import choose_model
 from wakeline.serving.access import token_warnings
 
 

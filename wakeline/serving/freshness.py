@@ -8,8 +8,8 @@ from wakeline.domain.entry import SourceProgress
 from wakeline.domain.positions import place_of
 from wakeline.index.activity import Activity, SourceActivity
 from wakeline.index.folder import IndexFolder
-from wakeline.index.text_view import TextSnapshot
-from wakeline.index.vector_view import model_folder, read_coverage
+from wakeline.index.text.view import TextSnapshot
+from wakeline.index.vectors.view import model_folder, read_coverage
 from wakeline.shapes.common import Freshness, SourceFreshness, State
 
 _UNHEARD_SECONDS = 5

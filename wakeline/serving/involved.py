@@ -7,7 +7,7 @@ from wakeline.domain.links import Graph
 from wakeline.domain.memory import bank_collection
 from wakeline.domain.names import is_named, split_id
 from wakeline.domain.pushes import PUSHED
-from wakeline.index.catalog import Catalog
+from wakeline.index.records.catalog import Catalog
 from wakeline.serving.access import Grant
 from wakeline.serving.readers import Readers
 from wakeline.shapes.common import Request

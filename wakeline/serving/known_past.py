@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from wakeline.domain import times
 from wakeline.domain.entry import SourceProgress
 from wakeline.index.activity import Activity, Reached, SourceActivity
-from wakeline.index.catalog import Catalog
+from wakeline.index.records.catalog import Catalog
 
 _NAMED = 3
 

@@ -12,12 +12,12 @@ from wakeline.domain.rules import Rules
 from wakeline.domain.values import from_json
 from wakeline.index import lance
 from wakeline.index.activity import read_activity
-from wakeline.index.catalog import Catalog
 from wakeline.index.folder import IndexFolder
 from wakeline.index.frames import Frames, Snapshot
-from wakeline.index.latest import Latest
-from wakeline.index.links import Links, every_link
-from wakeline.index.log import Log
+from wakeline.index.log.table import Log
+from wakeline.index.records.catalog import Catalog
+from wakeline.index.records.latest import Latest
+from wakeline.index.records.links import Links, every_link
 from wakeline.serving import known_past
 
 

@@ -9,7 +9,7 @@ from wakeline.config import Config
 from wakeline.domain.recent import Recent
 from wakeline.index.folder import IndexFolder
 from wakeline.index.frames import Frames
-from wakeline.index.text_view import TextReader
+from wakeline.index.text.view import TextReader
 from wakeline.ranking.ranker import Ranker
 from wakeline.serving.side_views import SideViews
 from wakeline.text.models import Models

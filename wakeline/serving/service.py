@@ -13,10 +13,10 @@ from wakeline.config import Config
 from wakeline.domain.errors import UsageError
 from wakeline.index import generations
 from wakeline.index.folder import IndexFolder
-from wakeline.index.log import TrimmedMeanwhile
+from wakeline.index.log.table import TrimmedMeanwhile
 from wakeline.serving.access import OWNER, Grant
 from wakeline.serving.call import Call
-from wakeline.serving.memory.recalling import recall
+from wakeline.serving.memory.tools.recall import recall
 from wakeline.serving.memory.use import Recalls
 from wakeline.serving.readers import Readers
 from wakeline.serving.tools.aggregate import aggregate

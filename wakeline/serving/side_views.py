@@ -12,7 +12,7 @@ from wakeline.domain.errors import Unavailable
 from wakeline.domain.recent import Recent
 from wakeline.index.frames import Frames, Snapshot
 from wakeline.index.side import Content, SideView
-from wakeline.index.text_view import TextReader, TextSnapshot
+from wakeline.index.text.view import TextReader, TextSnapshot
 from wakeline.ranking.ranker import Ranker
 from wakeline.text.models import Models
 

@@ -9,10 +9,10 @@ from wakeline.domain import times
 from wakeline.domain.entry import SourceProgress
 from wakeline.index import generations
 from wakeline.index.activity import SourceActivity, read_activity
-from wakeline.index.catalog import Catalog
 from wakeline.index.folder import IndexFolder
-from wakeline.index.purged import purge_warnings
-from wakeline.index.text_view import TextReader
+from wakeline.index.log.purged import purge_warnings
+from wakeline.index.records.catalog import Catalog
+from wakeline.index.text.view import TextReader
 from wakeline.serving.config_warnings import access_warnings, config_warnings, reindex_warnings
 from wakeline.serving.freshness import freshness
 from wakeline.shapes.common import SourceFreshness

@@ -7,7 +7,7 @@ from itertools import pairwise
 from wakeline.connectors.workers import Loads, Workers
 from wakeline.domain.model import ModelSpec
 from wakeline.flows.cluster.text_jobs import Analyse, Embed
-from wakeline.index.vector_view import PROBE, Coverage
+from wakeline.index.vectors.view import PROBE, Coverage
 from wakeline.text.analysis import Dictionary
 from wakeline.text.analysis_process import AnalyserProcess
 from wakeline.text.embedding.embedder import Embedder, Urgency, Vectors

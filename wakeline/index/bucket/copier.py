@@ -11,9 +11,9 @@ from wakeline.index.bucket.store import Bucket
 from wakeline.index.bucket.vectors import VectorCopy, drop_other_models
 from wakeline.index.folder import IndexFolder
 from wakeline.index.generations import Generation
-from wakeline.index.log_keeper import LogKeeper
-from wakeline.index.text_view import TextWriter
-from wakeline.index.vector_view import model_folder
+from wakeline.index.log.keeper import LogKeeper
+from wakeline.index.text.view import TextWriter
+from wakeline.index.vectors.view import model_folder
 
 _AGAIN_SECONDS = 0.5
 

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 from wakeline.domain.errors import UsageError, WakelineError
 from wakeline.index.bucket.state import State, Tie, read_tie
 from wakeline.index.folder import FORMAT, IndexFolder, Manifest, new_edition, write_json
-from wakeline.index.log import Log
+from wakeline.index.log.table import Log
 
 _AFRESH = "Give --index an empty folder, which the bucket then fills"
 

@@ -12,7 +12,7 @@ from wakeline.index.bucket.log_table import AT_ONCE, LogTable, last_seq, merged
 from wakeline.index.bucket.state import SharedLog
 from wakeline.index.bucket.store import Bucket
 from wakeline.index.folder import IndexFolder
-from wakeline.index.log import Log, Trim
+from wakeline.index.log.table import Log, Trim
 
 _READERS_SECONDS = 2.0
 

@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from wakeline.index import lance, retention
+from wakeline.index import lance
 from wakeline.index.bucket.state import SharedLog
 from wakeline.index.bucket.store import Bucket
-from wakeline.index.log import KEEP_VERSIONS, Log, Trim
+from wakeline.index.log import retention
+from wakeline.index.log.table import KEEP_VERSIONS, Log, Trim
 
 SCHEMA = lance.ENTRY_SCHEMA.append(pa.field("term", pa.int64()))
 AT_ONCE = 20_000

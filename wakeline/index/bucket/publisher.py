@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from wakeline.config import Config
 from wakeline.domain.entry import Entry
 from wakeline.domain.errors import Unavailable, WakelineError
-from wakeline.index import lance, recipe, requests
+from wakeline.index import lance, requests
 from wakeline.index.activity import read_activity
 from wakeline.index.bucket import joining
 from wakeline.index.bucket.log_copy import LogCopy
@@ -25,8 +25,9 @@ from wakeline.index.bucket.term import Lapsed, Term
 from wakeline.index.bucket.vectors import VectorCopy, VectorUpload
 from wakeline.index.folder import IndexFolder
 from wakeline.index.inbox import Inbox
-from wakeline.index.log import KEEP_VERSIONS, Log, Trim
-from wakeline.index.vector_view import model_folder
+from wakeline.index.log.table import KEEP_VERSIONS, Log, Trim
+from wakeline.index.text import recipe
+from wakeline.index.vectors.view import model_folder
 
 log = logging.getLogger(__name__)
 

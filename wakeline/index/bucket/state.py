@@ -5,7 +5,7 @@ from msgspec import Struct
 from wakeline.domain.errors import WakelineError
 from wakeline.index.activity import Activity
 from wakeline.index.folder import FORMAT, IndexFolder, ModelChoice, read_json, write_json
-from wakeline.index.log import Trim
+from wakeline.index.log.table import Trim
 
 SILENCE_SECONDS = 10.0
 """A writer whose state has not changed for this long is taken for gone."""

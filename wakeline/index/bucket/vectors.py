@@ -9,15 +9,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wakeline.domain.errors import Unavailable
-from wakeline.index import lance, spans, vector_array
+from wakeline.index import lance, spans
 from wakeline.index.bucket.state import SharedVectors
 from wakeline.index.bucket.store import Bucket
 from wakeline.index.bucket.term import Term
 from wakeline.index.folder import IndexFolder, read_json, write_json
-from wakeline.index.log import KEEP_VERSIONS
-from wakeline.index.text_view import TextSnapshot
-from wakeline.index.vector_array import Hashes, VectorArray
-from wakeline.index.vector_view import VectorWriter, model_folder, read_coverage
+from wakeline.index.log.table import KEEP_VERSIONS
+from wakeline.index.text.view import TextSnapshot
+from wakeline.index.vectors import array as vector_array
+from wakeline.index.vectors.array import Hashes, VectorArray
+from wakeline.index.vectors.view import VectorWriter, model_folder, read_coverage
 
 _AT_ONCE = 20_000
 _APPENDS_PER_COMPACTION = 100

@@ -13,13 +13,13 @@ from wakeline.domain.errors import UsageError
 from wakeline.domain.names import split_id
 from wakeline.domain.values import from_json, to_json
 from wakeline.domain.version import Stamp
-from wakeline.index import retention
-from wakeline.index.draft import Draft, stamp_of
+from wakeline.index.applying.draft import Draft, stamp_of
 from wakeline.index.erasure.target import Target
 from wakeline.index.erasure.traces import Traces
 from wakeline.index.lance import quoted
-from wakeline.index.log import Log
-from wakeline.index.purged import PURGED, purged_id
+from wakeline.index.log import retention
+from wakeline.index.log.purged import PURGED, purged_id
+from wakeline.index.log.table import Log
 from wakeline.index.writer import Writer
 
 _READERS_SECONDS = 2.0

@@ -7,8 +7,8 @@ from wakeline.domain.entry import Collection, SchemaChange
 from wakeline.domain.errors import UsageError
 from wakeline.domain.names import choose_from, resolve, split_id
 from wakeline.domain.rules import Rules
-from wakeline.index.catalog import Catalog
 from wakeline.index.lance import quoted
+from wakeline.index.records.catalog import Catalog
 
 
 @dataclass(frozen=True)

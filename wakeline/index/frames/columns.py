@@ -18,7 +18,7 @@ from wakeline.domain.names import hashes, positions_in
 from wakeline.index.frames.cache import Field
 from wakeline.index.frames.decoding import decode
 from wakeline.index.frames.snapshot import Snapshot
-from wakeline.index.latest import DamagedView
+from wakeline.index.records.latest import DamagedView
 
 Columns = dict[Field, pl.DataFrame]
 

@@ -11,15 +11,15 @@ from wakeline.domain.entry import Entry, Kind
 from wakeline.domain.errors import UsageError, WakelineError
 from wakeline.domain.recent import Recent
 from wakeline.domain.rules import Rules
-from wakeline.index.catalog import Catalog
 from wakeline.index.folder import IndexFolder
 from wakeline.index.frames.cache import ColumnCache
 from wakeline.index.frames.hindsight import Hindsight
 from wakeline.index.frames.history import LOGGED, History
 from wakeline.index.frames.past import Past, catalog_as_of, happened
 from wakeline.index.frames.snapshot import Snapshot
-from wakeline.index.latest import Folded
-from wakeline.index.log import Log, Trim, TrimmedMeanwhile
+from wakeline.index.log.table import Log, Trim, TrimmedMeanwhile
+from wakeline.index.records.catalog import Catalog
+from wakeline.index.records.latest import Folded
 
 _LONGEST_STEP = 20_000
 _SNAPSHOTS_KEPT = 8

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from wakeline.domain.entry import Kind
 from wakeline.index import lance
 from wakeline.index.folder import IndexFolder
-from wakeline.index.latest import Folded
-from wakeline.index.log import Log
+from wakeline.index.log.table import Log
+from wakeline.index.records.latest import Folded
 
 LOGGED = ("seq", "id", "body", "deleted", "fingerprint")
 _RECENT_BYTES = 32 << 20

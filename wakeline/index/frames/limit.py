@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from wakeline.domain.entry import SchemaChange
 from wakeline.domain.schema import Schema
-from wakeline.index.catalog import Catalog
 from wakeline.index.frames.clauses import Clause
+from wakeline.index.records.catalog import Catalog
 
 Names = frozenset[str]
 _ANY_OTHER = ""

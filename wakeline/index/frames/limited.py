@@ -13,11 +13,11 @@ from wakeline.domain.links import Graph
 from wakeline.domain.names import hashes, positions_in
 from wakeline.domain.schema import Schema
 from wakeline.domain.values import Values
-from wakeline.index.catalog import Catalog
 from wakeline.index.frames.cache import FINGERPRINT, SEQ, Field
 from wakeline.index.frames.clauses import Clause, comparisons
 from wakeline.index.frames.limit import Limit
 from wakeline.index.frames.snapshot import Hashes, Snapshot
+from wakeline.index.records.catalog import Catalog
 
 if TYPE_CHECKING:
     import polars as pl

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from wakeline.domain.entry import Kind
 from wakeline.domain.names import hashes
 from wakeline.index import lance
-from wakeline.index.catalog import Catalog
 from wakeline.index.frames.history import gathered
-from wakeline.index.log import Log
+from wakeline.index.log.table import Log
+from wakeline.index.records.catalog import Catalog
 
 
 def happened(comparison: str, moment: int) -> str:

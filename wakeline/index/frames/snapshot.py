@@ -16,11 +16,11 @@ from wakeline.domain.recent import Recent
 from wakeline.domain.rules import Rules
 from wakeline.domain.schema import Column
 from wakeline.domain.values import Values, from_json, to_json
-from wakeline.index.catalog import Catalog
 from wakeline.index.frames.cache import BODY, FINGERPRINT, SEQ, ColumnCache, Field
 from wakeline.index.frames.clauses import Clause
 from wakeline.index.frames.history import History
 from wakeline.index.frames.past import Past
+from wakeline.index.records.catalog import Catalog
 
 if TYPE_CHECKING:
     import polars as pl

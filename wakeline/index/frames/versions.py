@@ -14,7 +14,7 @@ from wakeline.index.frames.hindsight import Hindsight, Span, spelled
 from wakeline.index.frames.history import gathered
 from wakeline.index.frames.past import happened
 from wakeline.index.lance import quoted
-from wakeline.index.log import Log, Trim, TrimmedMeanwhile
+from wakeline.index.log.table import Log, Trim, TrimmedMeanwhile
 
 _LISTED_IDS = 200
 _FIRST_BATCH, _LARGEST_BATCH, _BATCH_CHARACTERS = 256, 20_000, 16_000_000

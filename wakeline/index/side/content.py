@@ -15,8 +15,8 @@ from wakeline.index.frames import Limit, Limited, Rows, Snapshot
 from wakeline.index.frames.cache import SEQ
 from wakeline.index.frames.past import Past
 from wakeline.index.frames.snapshot import Hashes
-from wakeline.index.sectioning import Worded
-from wakeline.index.wording import Wording
+from wakeline.index.text.sectioning import Worded
+from wakeline.index.text.wording import Wording
 
 Way = tuple[ForeignKey, ...]
 _MIXER = 0x2545F4914F6CDD1D

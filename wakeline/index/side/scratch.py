@@ -13,12 +13,12 @@ import tantivy
 
 from wakeline.domain.names import short_hash
 from wakeline.index.frames.snapshot import Hashes
-from wakeline.index.sections import Section
 from wakeline.index.side.private import private_folder
 from wakeline.index.side.seeding import copy_commit
-from wakeline.index.text_schema import MARK
-from wakeline.index.text_view import Mark, TextSnapshot, TextWriter
-from wakeline.index.vector_view import EXACT_UP_TO
+from wakeline.index.text.schema import MARK
+from wakeline.index.text.sections import Section
+from wakeline.index.text.view import Mark, TextSnapshot, TextWriter
+from wakeline.index.vectors.view import EXACT_UP_TO
 
 _REMOVED_AT_ONCE = 2000
 

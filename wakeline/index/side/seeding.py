@@ -15,7 +15,7 @@ from wakeline.domain.entry import Kind
 from wakeline.domain.names import hashes, positions_in
 from wakeline.index.frames import Frames
 from wakeline.index.side.content import Content, Signed
-from wakeline.index.text_view import Mark
+from wakeline.index.text.view import Mark
 
 _ATTEMPTS = 20
 

@@ -9,11 +9,11 @@ from wakeline.config import Config
 from wakeline.domain.errors import Unavailable
 from wakeline.domain.names import hashes
 from wakeline.index.frames import Frames, Rows
-from wakeline.index.sectioning import sectioned
 from wakeline.index.side.content import Content, Signed
 from wakeline.index.side.scratch import Scratch
 from wakeline.index.side.seeding import held_at
-from wakeline.index.text_view import TextReader, TextSnapshot
+from wakeline.index.text.sectioning import sectioned
+from wakeline.index.text.view import TextReader, TextSnapshot
 from wakeline.text.analysis import Analyser
 
 _PART = 1000

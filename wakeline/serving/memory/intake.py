@@ -8,7 +8,7 @@ from wakeline.domain.errors import UsageError
 from wakeline.domain.memory import BLOCK_PREFIX, HAPPENINGS, Memory
 from wakeline.domain.names import short_hash, split_id
 from wakeline.serving.memory.desk import Draft
-from wakeline.serving.memory.statements import wording
+from wakeline.serving.memory.meaning.statements import wording
 from wakeline.shapes.memory import NewMemory
 
 _TIMES = ("valid_from", "valid_until", "expires_at", "said_at")

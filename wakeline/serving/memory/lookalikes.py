@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from wakeline.domain.memory import HAPPENINGS, Memory
 from wakeline.domain.recent import Recent
-from wakeline.index.finder import Scope
+from wakeline.index.text.finder import Scope
 from wakeline.serving.memory.desk import Draft
-from wakeline.serving.memory.likeness import likeness
-from wakeline.serving.memory.statements import Statement, statement
+from wakeline.serving.memory.meaning.likeness import likeness
+from wakeline.serving.memory.meaning.statements import Statement, statement
 from wakeline.shapes.where import Condition
 from wakeline.text.terms import folded
 

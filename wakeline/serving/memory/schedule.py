@@ -12,8 +12,8 @@ from wakeline.domain.names import short_name
 from wakeline.domain.pushes import PUSHED
 from wakeline.index.activity import is_followed
 from wakeline.serving.access import OWNER
-from wakeline.serving.memory.consolidating import consolidate
 from wakeline.serving.memory.desk import Desk
+from wakeline.serving.memory.tools.consolidate import consolidate
 from wakeline.shapes.upkeep import ConsolidateRequest
 
 log = logging.getLogger(__name__)

@@ -10,10 +10,10 @@ from wakeline.domain import times
 from wakeline.domain.memory import HAPPENINGS, Memory
 from wakeline.ranking.candidates import Candidate, Hit
 from wakeline.ranking.query import Query
-from wakeline.serving.memory.likeness import likeness
-from wakeline.serving.memory.questions import Question
-from wakeline.serving.memory.statements import Statement, statement
-from wakeline.serving.memory.updates import is_departure, is_update, values_of
+from wakeline.serving.memory.meaning.likeness import likeness
+from wakeline.serving.memory.meaning.questions import Question
+from wakeline.serving.memory.meaning.statements import Statement, statement
+from wakeline.serving.memory.meaning.updates import is_departure, is_update, values_of
 
 _STRONG_TEXT = 0.5
 """A hit with this share of the best text score is kept, whatever words it has."""

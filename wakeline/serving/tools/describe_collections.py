@@ -11,8 +11,8 @@ from wakeline.domain.document import is_documents
 from wakeline.domain.errors import Unavailable
 from wakeline.domain.names import parent_name
 from wakeline.domain.usage import is_set_apart
-from wakeline.index.finder import Finder, Scope
-from wakeline.index.text_view import TextSnapshot
+from wakeline.index.text.finder import Finder, Scope
+from wakeline.index.text.view import TextSnapshot
 from wakeline.ranking.phrases import frequent_phrases
 from wakeline.serving.call import Call
 from wakeline.shapes.describe import Described

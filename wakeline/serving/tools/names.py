@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from pathlib import PurePosixPath
 
 from wakeline.domain.values import from_json
-from wakeline.index import naming
-from wakeline.index.finder import Finder, Scope
-from wakeline.index.sections import Section
+from wakeline.index.text import naming
+from wakeline.index.text.finder import Finder, Scope
+from wakeline.index.text.sections import Section
 from wakeline.serving.call import Call
 from wakeline.shapes.get import Candidate
 from wakeline.text.terms import folded

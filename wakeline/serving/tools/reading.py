@@ -7,7 +7,7 @@ from msgspec import convert
 from wakeline.domain.document import Landmark, is_documents
 from wakeline.domain.errors import UsageError
 from wakeline.domain.names import hashes
-from wakeline.index.finder import Scope
+from wakeline.index.text.finder import Scope
 from wakeline.ranking.excerpts import holding_words
 from wakeline.serving.call import Call
 from wakeline.serving.fitting import fitted, largest, size

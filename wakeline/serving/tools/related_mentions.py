@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from wakeline.index.finder import Finder, Scope
-from wakeline.index.sections import Section
-from wakeline.index.text_view import TextSnapshot
+from wakeline.index.text.finder import Finder, Scope
+from wakeline.index.text.sections import Section
+from wakeline.index.text.view import TextSnapshot
 from wakeline.ranking.candidates import Candidate
 from wakeline.ranking.edges import Edges
 from wakeline.ranking.query import Query

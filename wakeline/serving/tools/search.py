@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from wakeline.domain.errors import UsageError
 from wakeline.domain.values import from_json
-from wakeline.index.finder import Scope
-from wakeline.index.sections import Passage
+from wakeline.index.text.finder import Scope
+from wakeline.index.text.sections import Passage
 from wakeline.ranking.candidates import Hit
 from wakeline.ranking.interleaving import Placed, interleaved
 from wakeline.ranking.ranker import DEEPEST, Ranking

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from wakeline.index.finder import Scope
 from wakeline.index.frames import Passing
+from wakeline.index.text.finder import Scope
 from wakeline.ranking.gathering import MOST_READ
 from wakeline.ranking.ranker import Ranking
 from wakeline.ranking.spelling import respelled

@@ -1,0 +1,1 @@
+"""The views of whole records: each id's latest entry, the catalog, and the links of foreign keys."""
