@@ -12,7 +12,7 @@ from wakeline.domain.errors import WakelineError
 if TYPE_CHECKING:
     from wakeline.cli.workspace import Workspace
     from wakeline.config import SourceConfig
-    from wakeline.connectors.direct.database import Finding
+    from wakeline.connectors.finding import Finding
 
 _CONFIG = "(config)"
 
@@ -30,7 +30,7 @@ def check(
     from msgspec import to_builtins
 
     from wakeline.cli.workspace import Workspace
-    from wakeline.connectors.direct.database import Finding
+    from wakeline.connectors.finding import Finding
 
     workspace = Workspace(config, index)
     found: list[tuple[str, Finding]] = []
@@ -74,9 +74,9 @@ def _config_warnings(workspace: "Workspace", chosen: Iterable[str]) -> list[str]
 
 def _findings(workspace: "Workspace", name: str, source: "SourceConfig") -> Iterator["Finding"]:
     from wakeline.connectors.direct.checking import check_database
-    from wakeline.connectors.direct.database import Finding
     from wakeline.connectors.direct.engines import server_name
     from wakeline.connectors.direct.plan import Planner
+    from wakeline.connectors.finding import Finding
     from wakeline.connectors.folder.checking import check_folder
     from wakeline.connectors.kafka.checking import check_kafka
 

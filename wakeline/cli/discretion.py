@@ -11,7 +11,7 @@ import traceback
 from types import FrameType
 from typing import Any
 
-from wakeline.connectors.kafka_connect.redaction import without_url_passwords
+from wakeline.config.addresses import without_url_passwords
 from wakeline.domain.errors import WakelineError
 
 _WITHHELD = "(withheld)"

@@ -11,7 +11,7 @@ from typing import Any
 from wakeline.cli import log_relay
 from wakeline.cli.discretion import described, message_of, summary
 from wakeline.cli.output import NOTES, note, plain
-from wakeline.connectors.kafka_connect.redaction import without_url_passwords
+from wakeline.config.addresses import without_url_passwords
 from wakeline.domain.errors import UsageError, WakelineError
 
 log = logging.getLogger(__name__)

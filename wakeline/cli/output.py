@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
-from wakeline.connectors.kafka_connect.redaction import without_url_passwords
+from wakeline.config.addresses import without_url_passwords
 
 NOTES = logging.getLogger("wakeline.notes")
 """It has a handler only when the log is JSON."""

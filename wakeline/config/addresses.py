@@ -9,6 +9,8 @@ from wakeline.domain.errors import UsageError
 _KAFKA_FORM = "Write kafka://HOST:PORT/TOPIC_PREFIX, with commas between several brokers."
 _KAFKA_URL = re.compile(r"kafka://(?:(?P<user>[^:/]*):(?P<password>.*)@)?(?P<brokers>[^/@]+)/(?P<prefix>[^/]*)/?")
 _HOST_PORT = re.compile(r"(?P<host>\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(?P<port>[0-9]{1,5}))?")
+_URL_PASSWORD = re.compile(r"(://?[^/\s:@]*:)\S+@")  # A URL taken for a path has lost a slash.
+MASK = "********"
 SOURCE_NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*")
 
 
@@ -40,6 +42,11 @@ def listen_address(text: str) -> tuple[str, int]:
     if not address or not address["port"] or int(address["port"]) > 65535:
         raise UsageError(f"{text!r} is not an address to listen on.", "Write HOST:PORT, such as 127.0.0.1:8750.")
     return address["host"].strip("[]"), int(address["port"])
+
+
+def without_url_passwords(text: str) -> str:
+    """For any text that is shown, which may quote several URLs."""
+    return _URL_PASSWORD.sub(rf"\1{MASK}@", text)
 
 
 def without_credentials(url: str) -> str:

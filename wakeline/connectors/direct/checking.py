@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from wakeline.connectors.direct.database import Finding
 from wakeline.connectors.direct.engines import open_database
 from wakeline.connectors.direct.plan import Planner, check_plan
 from wakeline.connectors.direct.remarks import by_reason, listed
 from wakeline.connectors.direct.watermark import watermark_of
+from wakeline.connectors.finding import Finding
 from wakeline.domain.errors import UsageError
 from wakeline.domain.links import Graph
 

@@ -6,12 +6,13 @@ password, no such database) raises `WakelineError`. No driver's exception gets o
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 
 from wakeline.connectors.cells import Converter
 from wakeline.connectors.direct.table import Path, Table
+from wakeline.connectors.finding import Finding
 from wakeline.domain.change import Provenance
 from wakeline.domain.errors import WakelineError
 from wakeline.domain.positions import Reach
@@ -137,15 +138,6 @@ class NoChangeLog(WakelineError):
 
 UNREADABLE_TABLE = "unreadable_table"
 """The code of a `WakelineError` from a scan that only this table gives, as when a view's query fails."""
-
-
-class Finding(Struct):
-    """One result of `wakeline check`."""
-
-    level: Literal["ok", "warning", "error"]
-    message: str
-    fix: str | None = None
-    """The exact statement or command."""
 
 
 class Database(Protocol):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from wakeline.config import SourceConfig
-from wakeline.connectors.direct.database import Finding
+from wakeline.connectors.finding import Finding
 from wakeline.connectors.folder.tree import Tree
 from wakeline.domain.errors import Undecodable
 from wakeline.domain.formats import format_of

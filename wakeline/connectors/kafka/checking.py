@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from wakeline.config import SourceConfig
 from wakeline.config.addresses import without_credentials
-from wakeline.connectors.direct.database import Finding
 from wakeline.connectors.direct.engines import open_database
+from wakeline.connectors.finding import Finding
 from wakeline.connectors.kafka.clients import client_settings
 from wakeline.connectors.kafka.watcher import Watcher
 from wakeline.connectors.kafka_connect.audit import shortcomings

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Mapping
 
-MASK = "********"
+from wakeline.config.addresses import MASK, without_url_passwords
 
 _SECRET_KEY = re.compile(r"password|secret|token|jaas|user\.info|credentials$|(keystore|access|api|private)\.key", re.I)
 _REFERENCE = re.compile(r"\$\{[\w.-]+:[^}]+\}")
-_URL_PASSWORD = re.compile(r"(://?[^/\s:@]*:)\S+@")  # A URL taken for a path has lost a slash.
 
 
 def is_reference(value: str) -> bool:
@@ -24,10 +23,6 @@ def scrubbed(text: str, settings: Mapping[str, str]) -> str:
     for secret in sorted((value for key, value in settings.items() if _is_secret(key, value)), key=len, reverse=True):
         text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", MASK, text)
     return without_url_passwords(text)
-
-
-def without_url_passwords(text: str) -> str:
-    return _URL_PASSWORD.sub(rf"\1{MASK}@", text)
 
 
 def _is_secret(key: str, value: str) -> bool:

@@ -9,7 +9,8 @@ from urllib.parse import quote
 
 import httpx
 
-from wakeline.connectors.kafka_connect.redaction import scrubbed, without_url_passwords
+from wakeline.config.addresses import without_url_passwords
+from wakeline.connectors.kafka_connect.redaction import scrubbed
 from wakeline.domain.errors import Unavailable, UsageError, WakelineError
 
 Outcome = Literal["created", "updated", "restarted", "unchanged"]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from wakeline.connectors.direct.database import Finding
 from wakeline.connectors.direct.table import Table
+from wakeline.connectors.finding import Finding
 from wakeline.connectors.mysql.binlog.dump import Dump
 from wakeline.connectors.mysql.server import Server
 from wakeline.connectors.mysql.session import DENIED, Refused, quoted

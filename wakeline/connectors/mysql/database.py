@@ -7,8 +7,9 @@ from pymysql.constants import ER
 
 from wakeline.config.databases import DatabaseAddress
 from wakeline.connectors.cells import Converter
-from wakeline.connectors.direct.database import ChangeLog, Finding, NoChangeLog, Position, Scan
+from wakeline.connectors.direct.database import ChangeLog, NoChangeLog, Position, Scan
 from wakeline.connectors.direct.table import Table
+from wakeline.connectors.finding import Finding
 from wakeline.connectors.mysql import checks
 from wakeline.connectors.mysql.binlog.log import Binlog
 from wakeline.connectors.mysql.catalog import Catalog

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from psycopg import sql
 
-from wakeline.connectors.direct.database import Finding, NoChangeLog
+from wakeline.connectors.direct.database import NoChangeLog
+from wakeline.connectors.finding import Finding
 from wakeline.connectors.postgres import guard, requirements
 from wakeline.connectors.postgres import publication as publications
 from wakeline.connectors.postgres import slot as slots

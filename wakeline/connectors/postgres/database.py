@@ -7,8 +7,9 @@ from psycopg import errors
 
 from wakeline.config.databases import DatabaseAddress
 from wakeline.connectors.cells import Converter
-from wakeline.connectors.direct.database import ChangeLog, Finding, Position, Scan
+from wakeline.connectors.direct.database import ChangeLog, Position, Scan
 from wakeline.connectors.direct.table import Table
+from wakeline.connectors.finding import Finding
 from wakeline.connectors.postgres import attachment, lookups, types
 from wakeline.connectors.postgres.catalog import Catalog
 from wakeline.connectors.postgres.check import findings

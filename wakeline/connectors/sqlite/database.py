@@ -8,8 +8,9 @@ from typing import Any
 
 from wakeline.config.databases import DatabaseAddress
 from wakeline.connectors.cells import MISREAD, Converter
-from wakeline.connectors.direct.database import UNREADABLE_TABLE, ChangeLog, Cut, Finding, NoChangeLog, Position
+from wakeline.connectors.direct.database import UNREADABLE_TABLE, ChangeLog, Cut, NoChangeLog, Position
 from wakeline.connectors.direct.table import Table
+from wakeline.connectors.finding import Finding
 from wakeline.connectors.sqlite.catalog import read_tables
 from wakeline.connectors.sqlite.types import column_type, decoded
 from wakeline.domain.errors import Unavailable, WakelineError
