@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from wakeline.config import Config, tokens
 from wakeline.config.addresses import listen_address
 from wakeline.domain.errors import UsageError
+from wakeline.serving import console
 from wakeline.serving.access import Grant, grant_for
 from wakeline.serving.http_errors import explain
 
@@ -52,7 +53,7 @@ class Guard:
         try:
             scope["auth"] = grant_for(self._config, secret.strip() if kind.lower() == "bearer" else None)
         except UsageError as error:
-            if scope["path"] not in OPEN_PATHS:
+            if scope["path"] not in OPEN_PATHS and scope["path"] not in console.FILES:
                 return await explain(None, error)(scope, receive, send)
             scope["auth"] = None
         return await self._app(scope, receive, send)

@@ -15,6 +15,7 @@ from wakeline.domain.errors import WakelineError
 from wakeline.domain.pushes import FileReader
 from wakeline.index.activity import read_activity
 from wakeline.serving.answering import Answering
+from wakeline.serving.console import console_routes
 from wakeline.serving.guard import Guard, grant_of
 from wakeline.serving.http_errors import explain, refusal
 from wakeline.serving.mcp_route import McpRoute
@@ -41,6 +42,7 @@ def make_app(service: Service, reader: FileReader | None = None) -> FastAPI:
     app.include_router(record_routes(answering, config))
     app.router.routes.append(Route("/mcp", McpRoute(answering, writes=config.mcp.writes)))
     app.router.routes.append(Route("/mcp/memory", McpRoute(answering, memory=True)))
+    app.router.routes += console_routes()
 
     @app.get("/v1/status", operation_id="status")
     def status(request: Request) -> Status:

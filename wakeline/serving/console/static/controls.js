@@ -1,0 +1,72 @@
+// The controls that pages share: the as-of picker, and conditions on columns.
+
+import { h, paint, stored } from "./dom.js";
+import { localTime, spelled } from "./format.js";
+
+const OPS = {
+  "=": "=", "!=": "≠", "<": "<", "<=": "≤", ">": ">", ">=": "≥",
+  icontains: "contains", starts_with: "starts with", in: "is one of", is_null: "is null", not_null: "is not null",
+};
+const takesValue = (op) => !op.endsWith("null");
+
+/** Shows local time, and tells `changed` an ISO time in UTC, or "" for now. */
+export function asOfPicker(asOf, changed) {
+  const input = h("input", { type: "datetime-local", step: 1, max: "9999-12-31T23:59", value: localTime(asOf || NaN) });
+  const now = h("button", { type: "button", hidden: !asOf }, "Back to now");
+  const picker = h("span.as-of", h("label", "As of", input), now);
+  const tell = () => {
+    now.hidden = !input.value;
+    changed(input.value && new Date(input.value).toISOString());
+  };
+  input.onchange = tell;
+  now.onclick = () => {
+    input.value = "";
+    input.focus();
+    tell();
+  };
+  return picker;
+}
+
+/** Edits `where` in place. `typesOf()` gives the columns on offer with their types; a path through keys can be typed. */
+export function conditions(where, typesOf, changed) {
+  const chips = h("ul.chips", { "aria-label": "Filters" });
+  const columns = h("datalist", { id: "columns" });
+  const offer = () => paint(columns, Object.keys(typesOf()), (names) => names.map((value) => h("option", { value })));
+  const column = h("input", { list: "columns", required: true, placeholder: "column", "aria-label": "Column", onfocus: offer });
+  const op = h("select", { "aria-label": "Test" }, Object.entries(OPS).map(([value, text]) => h("option", { value }, text)));
+  const value = h("input", { placeholder: "value", "aria-label": "Value" });
+
+  function show() {
+    paint(chips, where, () => where.map(chip));
+    value.hidden = !takesValue(op.value);
+    value.placeholder = op.value === "in" ? "a, b, c" : "value";
+  }
+
+  function chip(condition, at) {
+    const test = OPS[condition.op ?? "="] ?? condition.op;
+    const text = [condition.column, test, "value" in condition ? spelled(condition.value) : ""].join(" ").trim();
+    const remove = () => {
+      where.splice(at, 1);
+      show();
+      column.focus();
+      changed();
+    };
+    return h("li", stored(text), h("button.quiet", { type: "button", "aria-label": `Remove ${text}`, onclick: remove }, "×"));
+  }
+
+  function add(event) {
+    event.preventDefault();
+    const isArray = typesOf()[column.value]?.endsWith("[]");
+    const condition = { column: column.value, op: isArray && op.value === "icontains" ? "contains" : op.value };
+    // The service reads text by the column's type, so a long number loses no digit here.
+    if (takesValue(op.value)) condition.value = op.value === "in" ? value.value.trim().split(/\s*,\s*/) : value.value;
+    where.push(condition);
+    event.target.reset();
+    show();
+    changed();
+  }
+
+  op.onchange = show;
+  show();
+  return [h("form.condition", { onsubmit: add }, column, columns, op, value, h("button", "Add filter")), chips];
+}

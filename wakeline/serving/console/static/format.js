@@ -1,0 +1,64 @@
+// How values, times and states are shown.
+
+import { h, stored } from "./dom.js";
+import { href } from "./place.js";
+
+const TITLE_COLUMNS = [/^(title|name|제목|이름)$/i, /(title|name|subject|명)$/i, /^(text|path)$/];
+const LONGEST_TITLE = 90;
+
+export const number = (value) => value?.toLocaleString("en", { maximumSignificantDigits: 15 }) ?? "–";
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const spelled = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+export function duration(seconds) {
+  if (seconds === null) return "–";
+  const [size, unit] = [[86400, "d"], [3600, "h"], [60, "min"]].find(([size]) => seconds >= 2 * size) ?? [1, "s"];
+  return `${+(seconds / size).toFixed(seconds < 10 ? 2 : 0)} ${unit}`;
+}
+
+/** `2024-03-01T09:30:00` in the browser's zone. */
+export function localTime(iso) {
+  const moment = new Date(iso);
+  return isNaN(moment) ? "" : new Date(moment - 60_000 * moment.getTimezoneOffset()).toISOString().slice(0, 19);
+}
+
+export const time = (iso) => (iso ? h("time", { datetime: iso, title: iso }, localTime(iso).replace("T", " ")) : "–");
+
+/** NULL and the empty string each look unlike any text. */
+export function value(given) {
+  if (given === null || given === undefined || given === "") return h("span.null", given === "" ? "empty" : "null");
+  return stored(spelled(given));
+}
+
+/** The name of a record that came without a title. */
+export function titleOf({ id, values }) {
+  const texts = Object.entries(values ?? {}).filter(([, cell]) => cell && typeof cell === "string");
+  const named = TITLE_COLUMNS.map((form) => texts.filter(([column]) => form.test(column))).find((found) => found.length);
+  const characters = [...(named?.slice(0, 2).map(([, text]) => text).join(" ") ?? id)];
+  return characters.slice(0, LONGEST_TITLE).join("") + (characters.length > LONGEST_TITLE ? "…" : "");
+}
+
+export const recordLink = (id, asOf, ...content) =>
+  h("a", { href: href("record", { id, as_of: asOf }), "data-key": `link ${id}` }, content);
+
+export const state = (name) => h("span.state", { "data-state": name }, name);
+
+export function freshness({ sources }) {
+  return sources.map((source) =>
+    h(
+      "span.source",
+      { title: source.message },
+      stored(source.source),
+      state(source.state),
+      source.state === "behind" && source.lag_seconds !== null && `by ${duration(source.lag_seconds)}`,
+      source.pending_vectors > 0 && "vectors pending",
+    ),
+  );
+}
+
+export const hints = (texts) => texts.map((text) => h("p.note", stored(text)));
+
+export function schemaChange(change) {
+  const ends = ["from", "to"].filter((end) => end in change).map((end) => `${end} ${spelled(change[end])}`);
+  return [change.change.replaceAll("_", " "), change.column, change.type, ...ends].filter(Boolean).join(" ");
+}
