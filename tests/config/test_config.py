@@ -68,3 +68,12 @@ def test_a_url_on_the_command_line_is_the_configs_source_at_a_new_address(tmp_pa
     config = load(tmp_path, '[sources.store]\nurl = "kafka://127.0.0.1:1/shop"\ngroup = "mine"')
     ((name, source),) = config.chosen_sources(["kafka://127.0.0.2,127.0.0.3:5/shop"]).items()
     assert (name, source.group, source.address.brokers) == ("store", "mine", ("127.0.0.2:9092", "127.0.0.3:5"))
+
+
+def test_a_variable_is_replaced_within_a_list_too(tmp_path, monkeypatch):
+    toml = '[sources.shop]\nurl = "sqlite:///shop.db"\nskip_tables = ["audit", "${PRIVATE_TABLE}"]'
+    monkeypatch.delenv("PRIVATE_TABLE", raising=False)
+    with pytest.raises(UsageError, match=r"sources\.shop\.skip_tables\.1 uses \$\{PRIVATE_TABLE\}, which is not set"):
+        load(tmp_path, toml)
+    monkeypatch.setenv("PRIVATE_TABLE", "salaries")
+    assert load(tmp_path, toml).sources["shop"].skip_tables == ["audit", "salaries"]

@@ -89,6 +89,8 @@ def _beside(folder: Path, url: str, where: str) -> str:
 def _expanded(value: Any, where: str) -> Any:
     if isinstance(value, dict):
         return {key: _expanded(item, f"{where}.{key}") for key, item in value.items()}
+    if isinstance(value, list):
+        return [_expanded(item, f"{where}.{at}") for at, item in enumerate(value)]
     if not isinstance(value, str):
         return value
     for name in _VARIABLE.findall(value):
