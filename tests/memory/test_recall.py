@@ -2,6 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from wakeline.domain.errors import UsageError
+
 pytestmark = pytest.mark.slow
 
 
@@ -106,3 +108,16 @@ def test_an_abstention_shows_the_nearest_memories_apart_from_its_results(bank):
     assert len(reply.nearest[0].text) == 201
     assert bank.recall(query="Who owns the search module?", max_chars=500).abstained
     assert bank.recall(query="Who owns the billing module?").nearest is None
+
+
+def test_hints_offer_only_tools_that_the_memory_toolset_has(bank, client):
+    text = "The release checklist has these steps. " + "Check the changelog. " * 100
+    bank.remember(name="checklist", text=text.strip())
+    short = bank.recall(query="release checklist", max_chars=1200)
+    assert short.cut == ["text"]
+    assert short.hints[-1].endswith("or recall one `name`.")
+    assert bank.recall(name="checklist").results[0].text == text.strip()
+    with pytest.raises(UsageError, match="is no record's id") as raised:
+        client.feedback(helpful=["checklist"])
+    assert "`recall`" in raised.value.remedy
+    assert "get" not in raised.value.remedy

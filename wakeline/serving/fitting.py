@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from wakeline.domain.errors import UsageError
 from wakeline.domain.values import to_json
 from wakeline.shapes.common import Freshness, Reply
+from wakeline.shapes.memory import RecallReply
 
 R = TypeVar("R", bound=Reply[Any])
 _WHOLE = {
@@ -25,8 +26,10 @@ _WHOLE = {
     "next_cursor",
     "cut",
     "freshness",
+    "starts",
+    "moved_from",
+    "moved_to",
 }
-_WHOLE |= {"starts", "moved_from", "moved_to"}
 """Fields that would mislead, or be of no use, in part."""
 _SHORT, _SHORTER, _SHORTEST = 160, 48, 24
 _SHARE_OF_A_VALUE = 25
@@ -34,7 +37,7 @@ _SHARE_OF_A_VALUE = 25
 _CHARACTERS_PER_ITEM = 32
 _NAMED_CUTS = 8
 _URGENCY = ("stalled", "behind", "unknown", "current")
-_HINT = "`cut` names what was shortened. For all of it, raise `max_chars`, or use get with one id and `columns`."
+_HINT = "`cut` names what was shortened. For all of it, raise `max_chars`, or {}."
 
 
 def size(reply: BaseModel) -> int:
@@ -50,6 +53,8 @@ def fitted(reply: R, max_chars: int | None, cursor_after: Callable[[int], str]) 
     if max_chars is None or size(reply) <= max_chars:
         return reply
     reply = with_few_sources(reply, max_chars // 3)
+    # The memory toolset has no `get`.
+    hint = _HINT.format("recall one `name`" if isinstance(reply, RecallReply) else "use get with one id and `columns`")
 
     def shortened(count: int, length: int, columns: int | None = None, bare: bool = False) -> R:
         shears = _Shears(length, columns)
@@ -58,7 +63,7 @@ def fitted(reply: R, max_chars: int | None, cursor_after: Callable[[int], str]) 
             changes |= shears.fields(reply, "", but={"results", "hints"}) | {"hints": []}
             shears.cut |= {"hints": None} if reply.hints else {}
         elif shears.cut:
-            changes["hints"] = [*reply.hints, *shears.hints, _HINT]
+            changes["hints"] = [*reply.hints, *shears.hints, hint]
         if dropped := len(reply.results[count:]):
             shears.cut["results"] = None
             changes |= {"omitted": reply.omitted + dropped, "next_cursor": cursor_after(count)}  # type: ignore[dict-item]

@@ -8,6 +8,7 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from wakeline.domain.errors import UsageError
+from wakeline.domain.names import split_id
 from wakeline.domain.usage import USAGE, VOTES, Tally, is_usage
 from wakeline.index.usage import Usage, key_of
 from wakeline.serving.access import Grant
@@ -58,10 +59,12 @@ def hand_votes_on(desk: Desk, heirs: dict[str, str], timeout: float) -> str | No
 
 def _existing(call: Call, given: list[str]) -> list[str]:
     """A record that the caller may not see is refused in the same words as one that is not there."""
+    remedy = "No vote was counted. Give ids as `search` or `recall` returned them."
+    if name := next((each for each in given if not split_id(each)[1]), None):  # `call` would offer `get`.
+        raise UsageError(f"{name[:100]!r} is no record's id.", remedy)
     found = list(dict.fromkeys(map(call.record_id, given)))
     for collection, each in found:
         if is_usage(collection) or call.snapshot.rows(collection, [each])[0] < 0:
-            remedy = "No vote was counted. Give ids as `search` or `recall` returned them."
             raise UsageError(f"No record has the id {each[:300]}.", remedy, code="unknown_record")
     return [each for _, each in found]
 
