@@ -15,8 +15,8 @@ from wakeline.cli.sources import connector_opener
 from wakeline.domain.errors import WakelineError
 from wakeline.flows.pipeline import open_pipeline
 from wakeline.index import lance
+from wakeline.index.damage import DamagedView
 from wakeline.index.folder import IndexFolder
-from wakeline.index.records.latest import DamagedView
 from wakeline.index.upkeep import soundness
 from wakeline.index.vectors.view import PROBE
 from wakeline.serving import listings

@@ -20,9 +20,9 @@ from wakeline.flows.upkeep import Upkeep
 from wakeline.index import requests
 from wakeline.index.activity import Activity, SourceActivity, publish
 from wakeline.index.bucket.publisher import adopt, open_publisher
+from wakeline.index.damage import DamagedView
 from wakeline.index.folder import IndexFolder, ModelChoice
 from wakeline.index.log.table import Log
-from wakeline.index.records.latest import DamagedView
 from wakeline.index.text import recipe
 from wakeline.index.upkeep import mending
 from wakeline.index.vectors.model_choice import choose_model

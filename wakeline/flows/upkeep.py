@@ -12,9 +12,9 @@ from wakeline.flows.crew import Crew
 from wakeline.flows.derive import derive_flow
 from wakeline.flows.embed import embed_flow
 from wakeline.index import generations
+from wakeline.index.damage import DamagedView
 from wakeline.index.folder import ModelChoice
 from wakeline.index.records.follower import Follower
-from wakeline.index.records.latest import DamagedView
 from wakeline.index.text.feed import TextFeed
 from wakeline.index.text.view import TextWriter
 from wakeline.index.upkeep import mending

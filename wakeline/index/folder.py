@@ -109,9 +109,12 @@ class IndexFolder:
                 f"{self._manifest} is damaged.", f'Replace its content with {{"format": {FORMAT}}}, and give --model.'
             ) from None
 
+    def write_manifest(self, manifest: Manifest) -> None:
+        write_json(self._manifest, manifest)
+
     def remember(self, model: ModelChoice | None) -> None:
         edition = self.manifest().edition if self.exists() else new_edition()
-        write_json(self._manifest, Manifest(FORMAT, model, self.id(), self.generation, edition))
+        self.write_manifest(Manifest(FORMAT, model, self.id(), self.generation, edition))
         sync_path(self.path)  # After a switch the old views are deleted, so a power cut must not undo it.
 
     def id(self) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wakeline.index.vectors.view import Vectors
+from wakeline.index.vectors.array import Vectors
 
 _DIRECTIONS = 32
 _DAMPING = 10

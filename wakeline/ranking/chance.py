@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wakeline.index.vectors.view import Vectors
+from wakeline.index.vectors.array import Vectors
 
 DECOYS = {
     "other": (

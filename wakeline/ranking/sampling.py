@@ -7,7 +7,7 @@ import numpy as np
 
 from wakeline.index.text.finder import Finder, Scope
 from wakeline.index.text.view import TextSnapshot
-from wakeline.index.vectors.view import Vectors
+from wakeline.index.vectors.array import Vectors
 from wakeline.ranking.background import Background
 from wakeline.ranking.chance import Chance
 from wakeline.ranking.vector_lane import Store

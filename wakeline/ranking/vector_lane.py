@@ -8,9 +8,9 @@ import numpy as np
 from wakeline.index import spans
 from wakeline.index.text.finder import Finder
 from wakeline.index.text.sections import Section, length
-from wakeline.index.vectors.array import Hashes
+from wakeline.index.vectors.array import Hashes, Vectors
 from wakeline.index.vectors.reader import VectorReader
-from wakeline.index.vectors.view import Coverage, Vectors
+from wakeline.index.vectors.view import Coverage
 from wakeline.ranking.background import Background, unit
 from wakeline.ranking.candidates import Candidate
 from wakeline.ranking.chance import Chance

@@ -14,9 +14,10 @@ from wakeline.domain.model import ModelSpec
 from wakeline.domain.recent import Recent
 from wakeline.index.folder import IndexFolder
 from wakeline.index.text.finder import Finder
+from wakeline.index.vectors.array import Vectors
 from wakeline.index.vectors.model_choice import model_spec
 from wakeline.index.vectors.reader import VectorReader
-from wakeline.index.vectors.view import PROBE, Coverage, Vectors, model_folder, read_coverage
+from wakeline.index.vectors.view import PROBE, Coverage, model_folder, read_coverage
 from wakeline.ranking.background import unit
 from wakeline.ranking.chance import DECOYS, script_of
 from wakeline.ranking.sampling import Sampler

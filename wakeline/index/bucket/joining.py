@@ -8,7 +8,7 @@ from xxhash import xxh3_64_hexdigest
 
 from wakeline.domain.errors import UsageError, WakelineError
 from wakeline.index.bucket.state import State, Tie, read_tie
-from wakeline.index.folder import FORMAT, IndexFolder, Manifest, new_edition, write_json
+from wakeline.index.folder import FORMAT, IndexFolder, Manifest, new_edition
 from wakeline.index.log.table import Log
 
 _AFRESH = "Give --index an empty folder, which the bucket then fills"
@@ -30,7 +30,7 @@ def join(folder: IndexFolder, url: str, state: State) -> Tie:
         tie = new_tie(url, state.lineage)
         tie.table = state.log.table
         tie.save(folder)
-        write_json(folder.path / "wakeline.json", Manifest(FORMAT, state.model, state.id, edition=new_edition()))
+        folder.write_manifest(Manifest(FORMAT, state.model, state.id, edition=new_edition()))
     found = read_tie(folder)
     if found is None or found.lineage != state.lineage:
         cause = f"{url} holds one index, and {folder.path} holds another."

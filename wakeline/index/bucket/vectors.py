@@ -16,7 +16,6 @@ from wakeline.index.bucket.term import Term
 from wakeline.index.folder import IndexFolder, read_json, write_json
 from wakeline.index.log.table import KEEP_VERSIONS
 from wakeline.index.text.view import TextSnapshot
-from wakeline.index.vectors import array as vector_array
 from wakeline.index.vectors.array import Hashes, VectorArray
 from wakeline.index.vectors.view import VectorWriter, model_folder, read_coverage
 
@@ -50,7 +49,7 @@ class VectorUpload:
             len(coverage.probe),
             (self._term.state.machine, coverage.table),
         )
-        if not coverage.copied or not (rows := min(coverage.copied, vector_array.holds(place, dimensions))):
+        if not (rows := coverage.rows_in_copy(folder)):
             return None
         array = VectorArray(place, dimensions)
         hashes = array.read_hashes(0, rows)

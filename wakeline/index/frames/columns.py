@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 
 from wakeline.domain.errors import UsageError
 from wakeline.domain.names import hashes, positions_in
+from wakeline.index.damage import DamagedView
 from wakeline.index.frames.cache import Field
 from wakeline.index.frames.decoding import decode
 from wakeline.index.frames.snapshot import Snapshot
-from wakeline.index.records.latest import DamagedView
 
 Columns = dict[Field, pl.DataFrame]
 

@@ -17,9 +17,9 @@ from msgspec.json import decode
 from msgspec.structs import replace
 
 from wakeline.domain.entry import Entry, Kind
-from wakeline.domain.errors import Unavailable
 from wakeline.domain.names import short_hash
 from wakeline.index import lance
+from wakeline.index.damage import DamagedView
 from wakeline.index.log.purged import PURGED, purged_id
 from wakeline.index.log.table import Log
 from wakeline.index.pins import Pin, is_pinned
@@ -41,18 +41,11 @@ def _reached(table: lance.Table | None) -> int:
     return next((entry.seq for batch in marks for entry in batch), 0)
 
 
-class DamagedView(Unavailable):
-    def __init__(self) -> None:
-        super().__init__(
-            "The index's latest view is missing or damaged.", "`wakeline sync` and `run` make it again from the log."
-        )
-
-
 def _sound(batches: Iterable[T]) -> Iterator[T]:
     try:
         yield from batches
     except Exception as error:  # Damage shows as anything.
-        raise DamagedView from error
+        raise DamagedView("latest") from error
 
 
 def _opened(folder: Path) -> tuple[lance.Table | None, int]:
@@ -197,7 +190,7 @@ class Latest:
         # A handle of its own, so that reads under way keep the version that matches their copy of the tail.
         table = lance.open_table(self._folder)
         if _reached(table) < self._folded:  # It was deleted, and the tail alone would pass for all.
-            raise DamagedView
+            raise DamagedView("latest")
         if table is None:
             table = lance.create_table(self._folder, _SCHEMA)
         table.merge_insert(["slot", "id"]).when_matched_update_all().when_not_matched_insert_all().execute(rows)

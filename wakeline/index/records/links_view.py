@@ -89,7 +89,7 @@ class LinksReader:
 class LinksWriter(LinksReader):
     def __init__(self, path: Path | None, latest: Latest) -> None:
         """Without a path it is in a temporary file."""
-        self._latest = latest
+        self._path, self._latest = path, latest
         if path is None:
             self._open("")
             return
@@ -157,5 +157,7 @@ class LinksWriter(LinksReader):
                 yield
                 self._db.execute("REPLACE INTO mark VALUES (1, ?)", (seq,))
         except sqlite3.Error as error:
-            remedy = "Check the disk's free space, delete views/links.sqlite in the index, and start again."
+            remedy = "Check the free space in TMPDIR."
+            if self._path:
+                remedy = f"Check the disk's free space, delete {self._path}, and start again."
             raise WakelineError(f"The index's links cannot be written: {error}.", remedy) from None

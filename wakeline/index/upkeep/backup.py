@@ -8,11 +8,11 @@ import numpy as np
 
 from wakeline.domain.errors import Unavailable
 from wakeline.index import generations
-from wakeline.index.folder import FORMAT, IndexFolder, Manifest, new_edition, sync_path, write_json
+from wakeline.index.folder import FORMAT, IndexFolder, Manifest, new_edition, sync_path
 from wakeline.index.inbox import Inbox
 from wakeline.index.log.purged import UNFINISHED, unfinished_mark
 from wakeline.index.log.table import Log
-from wakeline.index.vectors import array as vector_array
+from wakeline.index.vectors.array import VectorArray
 from wakeline.index.vectors.view import VectorWriter, model_folder, read_coverage
 
 Watcher = Callable[[str, int, int], None]
@@ -39,7 +39,7 @@ def back_up(index: IndexFolder, to: Path, watcher: Watcher) -> tuple[int, int]:
     for path in [*to.rglob("*"), to]:
         sync_path(path)
     copied = Manifest(FORMAT, manifest.model, index.id(), edition=new_edition())
-    write_json(to / "wakeline.json", copied)  # Last: it makes this an index.
+    copy.write_manifest(copied)  # Last: it makes this an index.
     sync_path(to)
     return head, vectors
 
@@ -76,9 +76,9 @@ def _copy_vectors(folder: Path, to: Path, watcher: Watcher) -> int:
     """Rows of the flat copy never change. The table and its index are made from them again."""
     coverage = read_coverage(folder)
     place, dimensions = folder / coverage.table, len(coverage.probe)
-    if not coverage.copied or not (rows := min(coverage.copied, vector_array.holds(place, dimensions))):
+    if not (rows := coverage.rows_in_copy(folder)):
         return 0
-    array, copy = vector_array.VectorArray(place, dimensions), VectorWriter(to, np.array(coverage.probe, np.float32))
+    array, copy = VectorArray(place, dimensions), VectorWriter(to, np.array(coverage.probe, np.float32))
     for start in range(0, rows, _AT_ONCE):
         watcher("Copying vectors", start, rows - start)
         hashes, vectors = array.read(np.arange(start, min(rows, start + _AT_ONCE)))

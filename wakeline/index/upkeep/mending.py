@@ -6,7 +6,8 @@ import shutil
 from pathlib import Path
 
 from wakeline.domain.errors import WakelineError
-from wakeline.index.folder import IndexFolder, ModelChoice, write_json
+from wakeline.index.damage import DamagedView
+from wakeline.index.folder import IndexFolder, ModelChoice
 from wakeline.index.upkeep import soundness
 from wakeline.index.upkeep.soundness import is_of_storage
 from wakeline.index.vectors.view import model_folder, new_table, read_coverage
@@ -37,7 +38,7 @@ def mend_views(folder: IndexFolder, model: ModelChoice | None) -> bool:
     """True if any was damaged. No process may be writing them."""
     damaged = list(soundness.damaged(folder))
     for name, path in damaged:
-        log.warning("The index's %s view is damaged, and is being made again from the log.", name)
+        log.warning("%s It is being made again from the log.", DamagedView(name).cause)
         for part in path.parent.glob(f"{path.name}*"):
             shutil.rmtree(part) if part.is_dir() else part.unlink()
     return bool(model and _mend_vectors(model_folder(folder, model))) or bool(damaged)
@@ -46,7 +47,7 @@ def mend_views(folder: IndexFolder, model: ModelChoice | None) -> bool:
 def require_sound(folder: IndexFolder) -> None:
     """For a writer that has met a failure. It mends the views when it opens them again."""
     if not soundness.passes(soundness.read_table, folder.latest):
-        raise soundness.lost("latest")
+        raise DamagedView("latest")
 
 
 def _mend_vectors(folder: Path) -> bool:
@@ -57,16 +58,16 @@ def _mend_vectors(folder: Path) -> bool:
     if not (has_copy := soundness.is_copy_sound(place, coverage)):
         log.warning("The flat copy of the index's vectors is damaged, and is being made again.")
         coverage.copied = 0
-        write_json(folder / "coverage.json", coverage)
+        coverage.save(folder)
         for file in filter(Path.is_file, list(place.iterdir())):  # Readers keep what they have mapped.
             file.unlink()
     if not (has_table := soundness.passes(soundness.read_vector_table, place)):
         log.warning("The index's vector table is damaged, and is being made again.")
         coverage.indexed = coverage.trained_on = 0
-        write_json(folder / "coverage.json", coverage)
+        coverage.save(folder)
         shutil.rmtree(place / "table.lance", ignore_errors=True)
         new_table(place, len(coverage.probe))
     if not has_copy:  # Under a new name, so that readers forget which text they took each row for.
         coverage.table = place.rename(folder / secrets.token_hex(8)).name
-        write_json(folder / "coverage.json", coverage)
+        coverage.save(folder)
     return not (has_copy and has_table)

@@ -12,13 +12,13 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import BinaryIO
 
-from wakeline.domain.errors import Unavailable
 from wakeline.index import lance
+from wakeline.index.damage import DamagedView
 from wakeline.index.folder import IndexFolder, ModelChoice
 from wakeline.index.pins import Pin
 from wakeline.index.text.view import TextReader
 from wakeline.index.vectors import array as vector_array
-from wakeline.index.vectors.view import Coverage, model_folder, read_coverage
+from wakeline.index.vectors.view import COVERAGE, Coverage, model_folder, read_coverage
 
 _FULL_OR_BARRED = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS, errno.EACCES, errno.EMFILE)
 _OF_STORAGE = re.compile(
@@ -42,28 +42,24 @@ class Inspector:
         """Cheap, but for one part in `_REST` of the time. What it raises is cured by opening the views again."""
         folder = self._folder
         present = {"text": folder.text / "meta.json", "links": folder.links}
-        present |= {"vector": model_folder(folder, model) / "coverage.json"} if model else {}
+        present |= {"vector": model_folder(folder, model) / COVERAGE} if model else {}
         self._has_latest |= folder.latest.exists()  # There is none until the first fold.
         present |= {"latest": folder.latest} if self._has_latest else {}
         for name, path in present.items():
             if not path.exists():
-                raise lost(name)
+                raise DamagedView(name)
         if (began := time.monotonic()) < self._due:
             return
         for name, _ in damaged(folder, _LOOKS):
-            raise lost(name)
+            raise DamagedView(name)
         if model and not any(passes(_read_vectors, model_folder(folder, model)) for _ in range(_LOOKS)):
-            raise lost("vector")
+            raise DamagedView("vector")
         self._due = time.monotonic() + max(_LEAST_REST_SECONDS, _REST * (time.monotonic() - began))
 
 
 def is_of_storage(error: BaseException) -> bool:
     """The disk refuses, and what is on it may be sound. The Rust libraries say so only in their messages."""
     return (isinstance(error, OSError) and error.errno in _FULL_OR_BARRED) or bool(_OF_STORAGE.search(str(error)))
-
-
-def lost(name: str) -> Unavailable:
-    return Unavailable(f"The index's {name} view is missing or damaged.", "It is made again from the log.")
 
 
 def damaged(folder: IndexFolder, looks: int = 1) -> Iterator[tuple[str, Path]]:

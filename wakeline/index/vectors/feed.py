@@ -19,10 +19,10 @@ from wakeline.index.spans import Spans
 from wakeline.index.text.view import TextSnapshot, TextWriter
 from wakeline.index.upkeep import mending
 from wakeline.index.vectors.allowance import Allowance
-from wakeline.index.vectors.array import Hashes
+from wakeline.index.vectors.array import Hashes, Vectors
 from wakeline.index.vectors.arrivals import Arrivals
 from wakeline.index.vectors.census import Census, live_hashes
-from wakeline.index.vectors.view import PROBE, Vectors, VectorWriter
+from wakeline.index.vectors.view import PROBE, VectorWriter
 from wakeline.text.chunking import estimate_tokens
 from wakeline.text.embedding.embedder import Embedder, Urgency
 

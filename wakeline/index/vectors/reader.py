@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from wakeline.domain.errors import Unavailable
 from wakeline.index import lance
-from wakeline.index.vectors import array as vector_array
+from wakeline.index.damage import DamagedView
 from wakeline.index.vectors.array import Hashes, VectorArray, Vectors
 from wakeline.index.vectors.view import Coverage, read_coverage
 
@@ -147,9 +147,9 @@ class VectorReader:
             return held
 
     def _array(self, coverage: Coverage, held: _Held | None) -> VectorArray:
-        """The writer's flat copy, or one of our own for a folder whose writer has not made one yet."""
+        """The writer's flat copy. While that is lost or being made again, a temporary one from the table."""
         folder, dimensions = self.folder / coverage.table, len(coverage.probe)
-        if min(coverage.copied, vector_array.holds(folder, dimensions)) >= coverage.rows:
+        if coverage.rows_in_copy(self.folder) >= coverage.rows:
             reusable = held and not (held.array.temporary or held.array.removed)
             return held.array if held and reusable else VectorArray(folder, dimensions)
         if held is None or not held.array.temporary:
@@ -175,17 +175,13 @@ def _damage_reported() -> Iterator[None]:
     except Unavailable:
         raise
     except Exception as error:  # Damage shows as anything.
-        raise _damaged() from error
+        raise DamagedView("vector") from error
 
 
 def _require_bounded(values: Vectors) -> None:
     """Unit vectors give nothing above 1, and noise on the disk soon does."""
     if not np.abs(values).max(initial=0) < _MOST_SOUND:
-        raise _damaged()
-
-
-def _damaged() -> Unavailable:
-    return Unavailable("The index's vectors are damaged.", "`wakeline sync` and `run` make them again.")
+        raise DamagedView("vector")
 
 
 def _replaced() -> Unavailable:

@@ -26,12 +26,11 @@ from wakeline.index.folder import IndexFolder, ModelChoice, read_json, write_jso
 from wakeline.index.spans import Spans
 from wakeline.index.text.view import Mark
 from wakeline.index.vectors import array as vector_array
-from wakeline.index.vectors.array import Hashes, VectorArray
-
-Vectors = NDArray[np.float32]
+from wakeline.index.vectors.array import Hashes, VectorArray, Vectors
 
 PROBE = "A lighthouse keeper counts 42 ships. 등대지기는 배를 센다."
 """Its vector shows whether a name still stands for the same model. Part of the view's format."""
+COVERAGE = "coverage.json"
 _SAME_MODEL = 0.95
 EXACT_UP_TO = 30_000
 """Vectors searched exactly, in memory, before they are put under an approximate index."""
@@ -64,6 +63,13 @@ class Coverage(Struct):
     def fits(self, probe: Vectors) -> bool:
         return len(probe) == len(self.probe) and float(probe @ np.array(self.probe)) >= _SAME_MODEL
 
+    def rows_in_copy(self, folder: Path) -> int:
+        """Those that were copied, less any that the files in the model's `folder` have lost."""
+        return self.copied and min(self.copied, vector_array.holds(folder / self.table, len(self.probe)))
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / COVERAGE, self)
+
 
 def model_folder(folder: IndexFolder, model: ModelChoice) -> Path:
     """An endpoint may move without the vectors changing, so its address is no part of the name."""
@@ -72,7 +78,7 @@ def model_folder(folder: IndexFolder, model: ModelChoice) -> Path:
 
 
 def read_coverage(folder: Path) -> Coverage:
-    return read_json(folder / "coverage.json", Coverage) or Coverage()
+    return read_json(folder / COVERAGE, Coverage) or Coverage()
 
 
 def _index_for(rows: int, dimensions: int) -> IvfRq | IvfSq:
@@ -121,7 +127,7 @@ class VectorWriter:
     def _whole_copy(self) -> VectorArray:
         """The flat copy, with whatever only the table has. Rows that neither has are embedded again."""
         coverage, dimensions = self.coverage, len(self.coverage.probe)
-        coverage.copied = min(coverage.copied, vector_array.holds(self._folder / coverage.table, dimensions))
+        coverage.copied = coverage.rows_in_copy(self._folder)
         if (rows := max(self._stored, coverage.copied)) < coverage.rows:
             coverage.done = []
         if not coverage.copied == coverage.rows == rows:
@@ -216,7 +222,7 @@ class VectorWriter:
             rows = kept + len(late)
             coverage = replace(coverage, table=name, rows=rows, copied=rows, indexed=indexed, trained_on=indexed)
             coverage.checksum = array.checksum(kept, rows, checksum)
-            write_json(self._folder / "coverage.json", coverage)
+            coverage.save(self._folder)
             self.coverage, self._table, self._array, self._stored, self._appends = coverage, table, array, indexed, 0
             self._sorted, self._unsorted = np.sort(array.read_hashes(0, rows)), set()
 
@@ -248,4 +254,4 @@ class VectorWriter:
             self._save()
 
     def _save(self) -> None:
-        write_json(self._folder / "coverage.json", self.coverage)
+        self.coverage.save(self._folder)
