@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
+from wakeline.domain import times
 from wakeline.domain.schema import ANY, UNKNOWN, Column
 
 Op = Literal["=", "!=", "<", "<=", ">", ">=", "in", "not_in", "contains", "is_null", "not_null"]
@@ -80,16 +81,16 @@ def _number(value: object) -> Decimal:
 
 
 def _moment(value: object) -> dt.datetime:
+    """A database has dates beyond Python's, which sort before or after all others."""
     text = str(value)
     if text == "infinity" or text.startswith("+"):
         return dt.datetime.max.replace(tzinfo=dt.UTC)
     if text.startswith(("-", "0000")):
         return dt.datetime.min.replace(tzinfo=dt.UTC)
     try:
-        moment = dt.datetime.fromisoformat(text)
+        return times.aware(text)
     except ValueError:
         raise ValueError("a date or timestamp column needs an ISO 8601 value, such as 2024-03-01") from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=dt.UTC)
 
 
 def _boolean(value: object) -> bool:

@@ -30,6 +30,11 @@ class ForeignKey(Struct, frozen=True, omit_defaults=True):
     """Set only where the database's change log omits what the action does."""
     on_update: Action | None = None
 
+    @property
+    def label(self) -> str:
+        """As a step of a path spells it: `order_id+line`."""
+        return "+".join(self.columns)
+
     def child_point(self, values: Values) -> int | None:
         """Equal to the `parent_point` of the row that this one refers to. None if it refers to none."""
         return point(values, self.columns, self.folded)
@@ -131,7 +136,7 @@ class Graph:
         hops: list[ForeignKey] = []
         while not (hops and path in self.schemas[collection].by_name):
             step, dot, rest = path.partition(".")
-            for label in ("+".join(key.columns) for key in self.parents(collection)):
+            for label in (key.label for key in self.parents(collection)):
                 if "." in label and path.startswith(f"{label}."):
                     step, rest = label, path.removeprefix(f"{label}.")
             if not dot:
@@ -154,13 +159,13 @@ class Graph:
     def _step(self, collection: str, step: str) -> ForeignKey:
         keys = self.parents(collection)
         for fitting in (
-            [key for key in keys if "+".join(key.columns) == step],
+            [key for key in keys if key.label == step],
             [key for key in keys if step in key.columns],
             [key for key in keys if short_name(key.parent) == step],
         ):
             if len(fitting) == 1:
                 return fitting[0]
-        choices = choose_from(step, ("+".join(key.columns) for key in keys))
+        choices = choose_from(step, (key.label for key in keys))
         remedy = choices if keys else "It has none. Its owner can add one with `references`, or a Kafka `catalog`."
         if backward := [key.child for key in self.children(collection) if is_named(key.child, step)]:
             remedy = f"A path leads only to what a row refers to. Start from {backward[0]}, which refers to this."

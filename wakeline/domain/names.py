@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from wakeline.domain.formats import SHEETS
 from wakeline.domain.usage import is_set_apart, is_usage
 from wakeline.domain.values import Values, to_sorted_json
 
+CONTENT_KEY = ("_row", "_copy")
+"""The columns of a `content_key`."""
 _CHOICES_NAMED = 40
 _NEEDS_ESCAPE = re.compile(r"[%,/\x00-\x1f\x7f]")
 _NEEDS_QUOTES = re.compile(r'[."]')
@@ -149,10 +151,10 @@ def nearest(name: str, choices: Iterable[str]) -> str | None:
 def choose_from(name: str, choices: Iterable[str]) -> str:
     """The remedy for a name that is not among `choices`."""
     choices = list(choices)
-    guess, more = (
-        nearest(name, choices),
-        f" and {len(choices) - _CHOICES_NAMED} more" if choices[_CHOICES_NAMED:] else "",
-    )
-    return (
-        f"Did you mean {guess!r}? " if guess else ""
-    ) + f"Valid choices: {', '.join(choices[:_CHOICES_NAMED])}{more}."
+    guess = nearest(name, choices)
+    return (f"Did you mean {guess!r}? " if guess else "") + f"Valid choices: {listed(choices, _CHOICES_NAMED)}."
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    """`a, b and 3 more`."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -6,6 +6,7 @@ import time
 from wakeline.domain.errors import UsageError
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+DAY = 86_400_000_000
 LATEST = 253_402_300_799_000_000
 """The last second of the year 9999, after which `iso` has no spelling."""
 
@@ -18,13 +19,18 @@ def iso(micros: int | None) -> str | None:
     return None if micros is None else (_EPOCH + dt.timedelta(microseconds=micros)).isoformat()
 
 
+def aware(text: str) -> dt.datetime:
+    """From ISO 8601, in UTC unless it has an offset. Raises ValueError."""
+    given = dt.datetime.fromisoformat(text)
+    return given.replace(tzinfo=given.tzinfo or dt.UTC)
+
+
 def parsed(value: object) -> int | None:
     """ISO 8601, in UTC unless it has an offset; or seconds or milliseconds since 1970, as SQLite often has them."""
     if type(value) is int and 10**8 < value < 10**14:
         return value * (1_000_000 if value < 10**11 else 1000)
     try:
-        moment = dt.datetime.fromisoformat(str(value))
-        return round(moment.replace(tzinfo=moment.tzinfo or dt.UTC).timestamp() * 1e6)
+        return round(aware(str(value)).timestamp() * 1e6)
     except (ValueError, OverflowError):
         return None
 
@@ -32,8 +38,7 @@ def parsed(value: object) -> int | None:
 def moment(text: str, argument: str) -> int:
     """A time that a user gave. A date is its midnight, and what has no offset is in UTC."""
     try:
-        given = dt.datetime.fromisoformat(text)
-        return (given.replace(tzinfo=given.tzinfo or dt.UTC) - _EPOCH) // dt.timedelta(microseconds=1)
+        return (aware(text) - _EPOCH) // dt.timedelta(microseconds=1)
     except (ValueError, OverflowError):
         remedy = 'Give ISO 8601, such as "2024-03-03" or "2024-03-03T09:30:00+09:00".'
         raise UsageError(f"`{argument}` is not a time.", remedy) from None
@@ -53,4 +58,4 @@ def last_moment(text: str, argument: str) -> int:
         dt.date.fromisoformat(text)
     except ValueError:
         return moment(text, argument)
-    return moment(text, argument) + 86_400_000_000 - 1
+    return moment(text, argument) + DAY - 1

@@ -43,7 +43,7 @@ class Way(NamedTuple):
 
     @property
     def _steps(self) -> list[str]:
-        return ["+".join(key.columns) for key in (self.back, self.onward) if key]
+        return [key.label for key in (self.back, self.onward) if key]
 
 
 def ways_from(graph: Graph, collection: str) -> Iterator[Way]:

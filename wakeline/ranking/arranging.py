@@ -1,7 +1,7 @@
 """From scored sections to the records that are shown, and their order."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from wakeline.ranking.candidates import Candidate, Hit, best_first
 
@@ -48,7 +48,8 @@ def diversified(hits: list[Hit]) -> list[Hit]:
     return best_first(hits) if seen else hits
 
 
-def overlap(terms: set[str], others: set[str]) -> float:
+def overlap(terms: Set[object], others: Set[object]) -> float:
+    """Their Jaccard index."""
     common = len(terms & others)
     return common / (len(terms) + len(others) - common or 1)
 

@@ -25,7 +25,6 @@ _BEARER_BOOST = 1.5
 _KEY_BOOST = 4.0
 _LEAST_KEPT = 0.4
 """Of a text score however far off the vector is, and of a near vector however near the rest of the index is."""
-_DAY = 86_400e6
 _RANK_OFFSET = 60
 
 
@@ -76,7 +75,7 @@ class Fusion:
         least = _LEAST_KEPT * (text + self.trust * (candidate.cosine or 0) * candidate.is_near)
         evidence = max(text + self.trust * vector, least) * self._authority.get(section.source, 1)
         if config.recency_weight:
-            candidate.recency = 0.5 ** (max(0, self._now - section.dated) / _DAY / config.half_life_days)
+            candidate.recency = 0.5 ** (max(0, self._now - section.dated) / times.DAY / config.half_life_days)
             evidence *= 1 + config.recency_weight * candidate.recency
         if self._codes and self._bears_a_code(section):
             evidence *= _BEARER_BOOST

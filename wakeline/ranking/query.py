@@ -12,7 +12,7 @@ from wakeline.text.literals import Literal
 from wakeline.text.terms import FRAGMENT, IDENTIFIER, SPELLING, folded, holds, identifiers, plain
 
 _QUOTED = re.compile(r'(?<![\w"])"([^"\s](?:[^"]*[^"\s])?)"|\u201c([^\u201c\u201d]+)\u201d')
-_PUNCTUATION = ".,?!;:()\"'\u201c\u201d"
+PUNCTUATION = ".,?!;:()\"'\u201c\u201d"
 _FRAGMENT_WEIGHT = 0.3
 _BORDER_WEIGHT = 0.15
 """Of a bigram that runs from a word's stem into its particle or ending."""
@@ -108,7 +108,7 @@ def parse(text: str, analyse: Analyse, profiles: Profiles, *, substring: bool = 
 def _words(analysed: Sequence[tuple[str, list[str]]], *, drop: bool) -> list[Word]:
     words, room = [], _MOST_TERMS
     for spelling, terms in analysed:
-        bare = folded(spelling).strip(_PUNCTUATION)
+        bare = folded(spelling).strip(PUNCTUATION)
         is_acronym = len(bare) > 1 and spelling.isupper() and not all(other.isupper() for other, _ in analysed)
         if drop and (bare in stop_words.KOREAN or (bare in stop_words.ENGLISH and not is_acronym)):
             continue
@@ -116,7 +116,7 @@ def _words(analysed: Sequence[tuple[str, list[str]]], *, drop: bool) -> list[Wor
         telling = [term for term in morphemes if not (drop and term in stop_words.KOREAN)]
         if (telling or not morphemes) and (weights := _weights(terms[:room], telling)):
             room -= len(weights)
-            words.append(Word(spelling.strip(_PUNCTUATION), weights))
+            words.append(Word(spelling.strip(PUNCTUATION), weights))
     return words
 
 
@@ -152,7 +152,7 @@ def _merged(weights: Iterable[Mapping[str, float]]) -> dict[str, float]:
 def _literals(text: str) -> tuple[list[Literal], bool]:
     quoted = [phrase for pair in _QUOTED.findall(text) if (phrase := "".join(pair).strip())]
     literals = [Literal(phrase, whole_words=True) for phrase in dict.fromkeys(quoted)]
-    rest = folded(_QUOTED.sub(" ", text)).strip(_PUNCTUATION + " ")
+    rest = folded(_QUOTED.sub(" ", text)).strip(PUNCTUATION + " ")
     if not literals and identifiers(rest) == [IDENTIFIER + rest]:
         return [Literal(rest, whole_words=True, is_identifier=True)], True
     return literals, bool(literals) and not rest

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from wakeline.domain import times
 from wakeline.domain.entry import SourceProgress
+from wakeline.domain.names import listed
 from wakeline.index.activity import Activity, Reached, SourceActivity
 from wakeline.index.records.catalog import Catalog
 
@@ -15,11 +16,14 @@ def unloaded(moment: int, present: Catalog, collections: Iterable[str]) -> tuple
     known = (present.collections[name] for name in sorted(collections) if name in present.collections)
     late = [collection for collection in known if collection.loading or (collection.since or 0) > moment]
     if loading := [collection.name for collection in late if collection.loading]:
-        return f"The first load of {_listed(loading)} has not ended, so nothing is known of the past there.", None
+        return (
+            f"The first load of {listed(loading, _NAMED)} has not ended, so nothing is known of the past there.",
+            None,
+        )
     if not late:
         return None
     since, names = max(collection.since or 0 for collection in late), [collection.name for collection in late]
-    return f"`as_of` is before the history of {_listed(names)}, which is known from {times.iso(since)}.", since
+    return f"`as_of` is before the history of {listed(names, _NAMED)}, which is known from {times.iso(since)}.", since
 
 
 def unread(moment: int, present: Catalog, activity: Activity, sources: Iterable[str]) -> Iterator[tuple[str, int]]:
@@ -35,7 +39,3 @@ def unread(moment: int, present: Catalog, activity: Activity, sources: Iterable[
 def read_until(source: str, until: int | None) -> str:
     how_far = f", which is up to {times.iso(until)}" if until else ""
     return f"`as_of` is later than {source} has been read{how_far}, so changes may be missing."
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")

@@ -18,7 +18,7 @@ from wakeline.domain.memory import BANKS, MEMORY
 from wakeline.domain.names import collection_name, record_id
 from wakeline.domain.pushes import PUSHED, FileReader, Push
 from wakeline.domain.usage import USAGE
-from wakeline.domain.values import Values, exact_number, shallow, to_json
+from wakeline.domain.values import DEEPEST, Values, exact_number, shallow, to_json
 from wakeline.index.activity import is_followed
 from wakeline.index.bucket.joining import require_writable
 from wakeline.index.folder import IndexFolder
@@ -224,5 +224,5 @@ def _decoded(body: bytes, shape: type[T], form: str) -> T:
     except (ValueError, ArithmeticError) as error:
         raise UsageError(f"The body does not fit: {error}.", form) from None
     except RecursionError:
-        raise UsageError("The body is nested too deeply.", "Keep it under 200 levels.") from None
+        raise UsageError("The body is nested too deeply.", f"Keep it under {DEEPEST} levels.") from None
     return given

@@ -131,7 +131,7 @@ def _status(folder: IndexFolder, config: Config) -> Status:
             position=change.position,
             committed_at=times.iso(change.committed_at),
         )
-        for _, change in sorted(catalog.schema_changes.values(), key=lambda logged: logged[0])
+        for _, change in catalog.changes_in_order()
     ]
     pending = sum(source.pending_vectors for source in sources)
     return Status(

@@ -9,11 +9,12 @@ MOST_CHARS = 50_000_000
 Result = TypeVar("Result", bound=BaseModel)
 State = Literal["current", "behind", "stalled", "unknown"]
 
+NumberAsText = BeforeValidator(lambda given: str(given) if type(given) is int else given)
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Id = Annotated[
     str,
     Field(min_length=1, max_length=4000),
-    BeforeValidator(lambda given: str(given) if type(given) is int else given),
+    NumberAsText,
 ]
 Limit = Annotated[int, Field(ge=1, le=1000)]
 Moment = Annotated[str, Field(max_length=40)]

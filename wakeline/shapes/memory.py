@@ -2,10 +2,10 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from wakeline.domain.memory import Author, Kind, Status
-from wakeline.shapes.common import Arguments, Id, Limit, Moment, Reply, StateRequest
+from wakeline.shapes.common import Arguments, Id, Limit, Moment, NumberAsText, Reply, StateRequest
 from wakeline.shapes.search import QueryText, Why
 from wakeline.shapes.sparse import sparse
 from wakeline.shapes.where import Where
@@ -14,7 +14,7 @@ BankName = Annotated[str, Field(pattern=r"^[\w-]{1,100}$")]
 Label = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
-    BeforeValidator(lambda given: str(given) if type(given) is int else given),
+    NumberAsText,
 ]
 Labels = Annotated[list[Label], Field(max_length=50)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100_000)]

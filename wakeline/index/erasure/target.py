@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from wakeline.domain.entry import Collection, SchemaChange
+from wakeline.domain.entry import Collection
 from wakeline.domain.errors import UsageError
 from wakeline.domain.names import choose_from, resolve, split_id
 from wakeline.domain.rules import Rules
@@ -81,7 +81,9 @@ def of_columns(catalog: Catalog, rules: Rules, name: str, columns: Sequence[str]
 
 def _table(catalog: Catalog, name: str) -> Target:
     collection = catalog.collections[resolve(name, catalog.collections)]
-    parts = [(seq, change.collection, part) for seq, change in _newest_first(catalog) for part in change.diff]
+    parts = [
+        (seq, change.collection, part) for seq, change in reversed(catalog.changes_in_order()) for part in change.diff
+    ]
     last = next((part for _, table, part in parts if table == collection.name), {})
     if collection.dropped and last.get("change") == "table_renamed":
         raise UsageError(f"{collection.name} is now {last['to']}.", "Purge it there, which covers its old name too.")
@@ -92,12 +94,8 @@ def _table(catalog: Catalog, name: str) -> Target:
     return Target(collection, former)
 
 
-def _newest_first(catalog: Catalog) -> list[tuple[int, SchemaChange]]:
-    return sorted(catalog.schema_changes.values(), key=lambda logged: -logged[0])
-
-
 def _earlier_names(catalog: Catalog, tables: Sequence[str], column: str) -> Iterator[str]:
-    for _, change in _newest_first(catalog):
+    for _, change in reversed(catalog.changes_in_order()):
         renamed = {part["to"]: part["column"] for part in change.diff if part["change"] == "renamed"}
         if change.collection in tables and column in renamed:
             yield (column := renamed[column])

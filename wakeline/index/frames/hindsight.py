@@ -118,7 +118,7 @@ class Hindsight:
     def _changes(self) -> dict[str, list[tuple[int, SchemaChange]]]:
         whole = self.snapshot.whole if isinstance(self.snapshot, Limited) else self.snapshot
         changes = defaultdict(list)
-        for seq, change in sorted(whole.catalog.schema_changes.values(), key=lambda logged: logged[0]):
+        for seq, change in whole.catalog.changes_in_order():
             changes[change.collection].append((seq, change))
         return changes
 

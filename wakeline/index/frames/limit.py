@@ -57,7 +57,7 @@ def shapes_of(catalog: Catalog, collection: str, columns: Names) -> dict[str, Na
 
 
 def _changes(catalog: Catalog, collection: str) -> list[SchemaChange]:
-    logged = sorted(catalog.schema_changes.values(), key=lambda each: each[0])
+    logged = catalog.changes_in_order()
     return [change for _, change in logged if change.collection == collection and change.old and change.new]
 
 

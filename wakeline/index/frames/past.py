@@ -64,7 +64,7 @@ def catalog_as_of(catalog: Catalog, moment: int) -> Catalog:
     A table that was made since then stays, and is empty.
     """
     earlier = catalog.copy()
-    for _, change in sorted(catalog.schema_changes.values(), key=lambda logged: -logged[0]):
+    for _, change in reversed(catalog.changes_in_order()):
         if change.old and (change.committed_at or 0) > moment and change.collection in earlier.collections:
             collection = earlier.collections[change.collection]
             dropped = collection.dropped and (collection.since or 0) > moment

@@ -11,7 +11,7 @@ from wakeline.domain.rules import Rules
 from wakeline.domain.schema import Schema
 from wakeline.index.folder import IndexFolder
 from wakeline.index.log.table import Log
-from wakeline.index.records.latest import catalog_entries
+from wakeline.index.records.latest import Folded
 
 _shape = attrgetter("fingerprint", "references", "dropped")
 
@@ -27,7 +27,8 @@ class Catalog:
 
     @classmethod
     def read(cls, folder: IndexFolder) -> "Catalog":
-        return cls(catalog_entries(folder.latest, Log(folder.log)))
+        log = Log(folder.log)
+        return cls(Folded(folder.latest).catalog_entries(log, log.head()))
 
     def copy(self) -> "Catalog":
         copied = Catalog()
@@ -57,6 +58,10 @@ class Catalog:
         live = self.live_collections()
         schemas = {collection.name: self.schemas[str(collection.fingerprint)] for collection in live}
         return Graph(schemas, (key for collection in live for key in collection.references), rules)
+
+    def changes_in_order(self) -> list[tuple[int, SchemaChange]]:
+        """The schema changes, oldest first, each with its place in the log."""
+        return sorted(self.schema_changes.values(), key=lambda logged: logged[0])
 
     def live_collections(self) -> list[Collection]:
         return [collection for _, collection in sorted(self.collections.items()) if not collection.dropped]

@@ -57,11 +57,6 @@ def _opened(folder: Path) -> tuple[lance.Table | None, int]:
         return None, 0
 
 
-def catalog_entries(folder: Path, log: Log) -> Iterator[Entry]:
-    """Everything but records, rejects and states. Where an id comes twice, the later is the newer."""
-    return Folded(folder).catalog_entries(log, log.head())
-
-
 class Folded:
     """The table as it is now, without the log's tail. It can be read for `_LONGEST_READ`."""
 
@@ -76,7 +71,7 @@ class Folded:
             yield from _sound(lance.batches(self._table, where, columns))
 
     def catalog_entries(self, log: Log, upto: int) -> Iterator[Entry]:
-        """Those up to exactly that place in the log. Where an id comes twice, the later is the newer."""
+        """All but records, rejects and states, up to exactly that place. Of an id's entries, the later is the newer."""
         reached = self.seq if self.seq <= upto else 0
         try:
             folded = list(_sound(lance.select(self._table, _CATALOG))) if reached else []

@@ -64,7 +64,7 @@ class Links:
         for key in self.graph.parents(collection):
             for own, parent in zip(links, self.parents(key, rows), strict=True):
                 if parent:
-                    own["+".join(key.columns)].append(parent[0])
+                    own[key.label].append(parent[0])
         for near in self.graph.children(collection):
             if sides := self.graph.sides(near.child):
                 joined = self._across(near, sides[sides[0] == near], _present(map(near.parent_point, rows)))

@@ -77,7 +77,7 @@ class Content:
         makings = self.wording.constant(collection), self._whole_wording.constant(collection)
         signatures = self._seqs(collection) + (makings[0] if makings[0] == makings[1] else hash(makings))
         for way in self._ways(collection):
-            lent = np.append(self._seqs(way[-1].parent), -1 if self._may_hide_rows(way[-1].parent) else 0)
+            lent = np.append(self._seqs(way[-1].parent), -1 if self._snapshot.hides_rows(way[-1].parent) else 0)
             signatures = signatures * _MIXER + lent[self._reached(way)]
         return Signed(self._snapshot.slots(collection), signatures)
 
@@ -90,7 +90,7 @@ class Content:
         is_partial = [partial[str(entry.fingerprint)] for entry in entries]
         for way in self._ways(collection):
             reached[way] = self._values(way[-1].parent, self._reached(way)[rows].tolist())
-            for at, child in enumerate(reached[way[:-1]]) if self._may_hide_rows(way[-1].parent) else ():
+            for at, child in enumerate(reached[way[:-1]]) if self._snapshot.hides_rows(way[-1].parent) else ():
                 is_partial[at] |= not reached[way][at] and way[-1].child_point(child) is not None
         for path, route in self._snapshot.graph.routes.get(collection, {}).items():
             for row, parent in zip(reached[()], reached[route.hops], strict=True):
@@ -106,9 +106,6 @@ class Content:
 
     def _is_partial(self, collection: str, fingerprint: str) -> bool:
         return self.wording.makings(collection, fingerprint) != self._whole_wording.makings(collection, fingerprint)
-
-    def _may_hide_rows(self, collection: str) -> bool:
-        return self._snapshot.hides_rows(collection)
 
     def _ways(self, collection: str) -> list[Way]:
         """To each parent that it borrows from or through, the nearer first."""

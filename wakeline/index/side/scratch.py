@@ -17,7 +17,7 @@ from wakeline.index.side.private import private_folder
 from wakeline.index.side.seeding import copy_commit
 from wakeline.index.text.schema import MARK
 from wakeline.index.text.sections import Section
-from wakeline.index.text.view import Mark, TextSnapshot, TextWriter
+from wakeline.index.text.view import Mark, TextSnapshot, TextWriter, inverse_frequency
 from wakeline.index.vectors.view import EXACT_UP_TO
 
 _REMOVED_AT_ONCE = 2000
@@ -35,11 +35,8 @@ class SideSnapshot(TextSnapshot):
         self._written = searcher.doc_freq("slot", MARK) + sum(searcher.doc_freq("collection", name) for name in ever)
 
     def correction(self, value: str) -> float:
-        def rarity(frequency: int, size: int) -> float:
-            return math.log(1 + (max(0, size - frequency) + 0.5) / (frequency + 0.5))
-
-        live = rarity(self.frequency(value), self.searcher.num_docs)
-        return live / rarity(self.searcher.doc_freq("body", value), self._written)
+        live = inverse_frequency(self.frequency(value), self.searcher.num_docs)
+        return live / inverse_frequency(self.searcher.doc_freq("body", value), self._written)
 
 
 class Scratch:

@@ -114,7 +114,7 @@ def _is_withdrawn(memory: Values) -> bool:
 
 def _reference(key: ForeignKey) -> tuple[str, int, tuple[str, ...]]:
     parent_columns, columns = zip(*sorted(zip(key.parent_columns, key.columns, strict=True)), strict=True)
-    return "+".join(key.columns), _target(key.parent, parent_columns), columns
+    return key.label, _target(key.parent, parent_columns), columns
 
 
 def _target(parent: str, columns: tuple[str, ...]) -> int:

@@ -58,6 +58,10 @@ class Mark(Struct):
     """Each collection's source and size."""
 
 
+def inverse_frequency(frequency: int, size: int) -> float:
+    return math.log(1 + (max(0, size - frequency) + 0.5) / (frequency + 0.5))
+
+
 class TextSnapshot:
     """The view as of one commit."""
 
@@ -87,7 +91,7 @@ class TextSnapshot:
         return self.rarity_of(self.frequency(value))
 
     def rarity_of(self, frequency: int) -> float:
-        return math.log(1 + (max(0, self.size - frequency) + 0.5) / (frequency + 0.5))
+        return inverse_frequency(frequency, self.size)
 
     def correction(self, value: str) -> float:
         """Of tantivy's own weight for a term, which counts deleted sections."""

@@ -8,6 +8,7 @@ from itertools import pairwise
 from wakeline.domain.memory import HAPPENINGS, Memory
 from wakeline.domain.recent import Recent
 from wakeline.index.text.finder import Scope
+from wakeline.ranking.arranging import overlap
 from wakeline.serving.memory.desk import Draft
 from wakeline.serving.memory.meaning.likeness import likeness
 from wakeline.serving.memory.meaning.statements import Statement, statement
@@ -48,7 +49,7 @@ class Lookalikes:
             return None
         pairs = set(pairwise(folded(memory.text)))
         gone = self._draft.bank.where(Condition(column="status", value="retracted"))
-        nearest = nlargest(_COMPARED, gone, key=lambda other: _overlap(pairs, set(pairwise(folded(other.text)))))
+        nearest = nlargest(_COMPARED, gone, key=lambda other: overlap(pairs, set(pairwise(folded(other.text)))))
         return next((other for other in nearest if other.kind != "block" and self.agree(other, memory)), None)
 
     def agree(self, old: Memory, new: Memory) -> bool:
@@ -84,7 +85,3 @@ class Lookalikes:
     def _statement(self, text: str) -> Statement:
         analyser, dictionary = self._draft.readers.models.analyser, self._view.mark.dictionary
         return self._statements.make(text, lambda: statement(text, analyser.analyse([text], dictionary)[0]))
-
-
-def _overlap(one: set[tuple[str, str]], other: set[tuple[str, str]]) -> float:
-    return len(one & other) / max(1, len(one | other))

@@ -26,7 +26,6 @@ _MOST_FADING = 0.1
 _ABOUT_ANOTHER = 0.7
 _GOTCHA_LIFT = 2.0
 _COMPARED = 10
-_DAY = 86_400e6
 
 
 @dataclass
@@ -122,7 +121,7 @@ def for_tools(found: Sequence[Weighed], tools: Collection[str]) -> list[Weighed]
 
 def ordered(found: Sequence[Weighed], now: str, half_life_days: float) -> list[Weighed]:
     for each in (each for each in found if not each.memory.pinned):
-        days = max(0, times.moment(now, "") - times.moment(each.memory.last_said_at, "")) / _DAY
+        days = max(0, times.moment(now, "") - times.moment(each.memory.last_said_at, "")) / times.DAY
         each.score *= 1 - _MOST_FADING * (1 - 0.5 ** (days / half_life_days))
     found = _best_first(found)
     _settle_conflicts(found[:_COMPARED])

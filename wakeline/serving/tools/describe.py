@@ -11,6 +11,7 @@ from wakeline.serving.fitting import fitted, largest, size, with_few_sources
 from wakeline.serving.tools.describe_collections import Describer
 from wakeline.serving.tools.describe_examples import examples
 from wakeline.serving.tools.describe_markdown import as_markdown
+from wakeline.shapes.common import MOST_CHARS
 from wakeline.shapes.describe import DescribedSource, DescribeReply, DescribeRequest
 
 _STEPS = (
@@ -103,6 +104,6 @@ class _Picture:
 
     def _closer(self, names: Sequence[str]) -> str:
         if len(self._names) == 1 and self._request.collections:
-            return self._call.next_call(max_chars=min(50_000_000, 4 * (self._request.max_chars or 0)))
+            return self._call.next_call(max_chars=min(MOST_CHARS, 4 * (self._request.max_chars or 0)))
         fewer = names[: max(1, min(_OFFERED, len(names) // 2))]
         return self._call.next_call(collections=list(map(self._describer.short, fewer)))

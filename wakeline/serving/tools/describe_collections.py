@@ -95,7 +95,7 @@ class Describer:
             "types": lambda: {column.name: column.type for column in self._snapshot.stored(name).values()},
             "samples": lambda: self._samples(name),
             "references": lambda: self._references(name),
-            "referenced_by": lambda: [f"{self.short(k.child)}.{'+'.join(k.columns)}" for k in graph.children(name)],
+            "referenced_by": lambda: [f"{self.short(k.child)}.{k.label}" for k in graph.children(name)],
             "links": lambda: [self.short(key.parent) for key in graph.sides(name) or ()],
             "categories": lambda: self._categories(name),
             "phrases": lambda: self._phrases(name)[: self._many + self._few],
@@ -115,7 +115,7 @@ class Describer:
         for key in self._graph.parents(name):
             is_to_key = key.parent_columns == self._graph.schemas[key.parent].key
             columns = "" if is_to_key else f"({', '.join(key.parent_columns)})"
-            parents["+".join(key.columns)].append(self.short(key.parent) + columns)
+            parents[key.label].append(self.short(key.parent) + columns)
         return {columns: ", ".join(own) for columns, own in parents.items()}
 
     def _categories(self, name: str) -> dict[str, int]:

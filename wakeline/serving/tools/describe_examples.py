@@ -57,7 +57,7 @@ def _paths(snapshot: Snapshot, name: str) -> Iterator[str]:
     """To the names of its parents, the smallest table's first."""
     keys = snapshot.graph.parents(name)
     for key in sorted(keys, key=lambda key: snapshot.count(key.parent)):
-        if sum(other.columns == key.columns for other in keys) == 1 and "." not in (step := "+".join(key.columns)):
+        if sum(other.columns == key.columns for other in keys) == 1 and "." not in (step := key.label):
             yield from (f"{step}.{column}" for column in naming_columns(snapshot.stored(key.parent).values()))
 
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from wakeline.domain.errors import UsageError
-from wakeline.domain.names import record_id, split_id
+from wakeline.domain.names import CONTENT_KEY, listed, record_id, split_id
 from wakeline.domain.values import Values
 from wakeline.serving.call import Call
 from wakeline.serving.tools import reading
@@ -17,7 +17,6 @@ from wakeline.shapes.parsing import parsed
 from wakeline.shapes.where import AllOf
 
 _MISSING_NAMED = 5
-_KEY_OF_NONE = ("_row", "_copy")
 
 
 def get(call: Call, request: GetRequest) -> GetReply:
@@ -44,7 +43,7 @@ def get(call: Call, request: GetRequest) -> GetReply:
 
 
 def id_of_key(call: Call, collection: str, key: Values) -> str:
-    columns = call.snapshot.graph.schemas[collection].key or _KEY_OF_NONE
+    columns = call.snapshot.graph.schemas[collection].key or CONTENT_KEY
     where = [{"column": column, "value": value} for column, value in key.items()]
     if key.keys() != set(columns):
         remedy = f"For other columns: {call.next_call('filter', collection=collection, where=where)}"
@@ -52,7 +51,7 @@ def id_of_key(call: Call, collection: str, key: Values) -> str:
             remedy = f"Try: {call.next_call(key=dict(zip(columns, key.values(), strict=True)))}"
         raise UsageError(f"The key of {collection} is ({', '.join(columns)}).", remedy)
     spelled = record_id(collection, {column: key[column] for column in columns})
-    if columns == _KEY_OF_NONE or None in key.values() or call.snapshot.rows(collection, [spelled])[0] >= 0:
+    if columns == CONTENT_KEY or None in key.values() or call.snapshot.rows(collection, [spelled])[0] >= 0:
         return spelled
     # 1.5 is the key "1.50", and a time may be given in any zone.
     equal = call.snapshot.passing([collection], parsed(AllOf, {"all": where}).all).records
@@ -69,10 +68,9 @@ def _places(call: Call, ids: list[str]) -> list[tuple[str, int]]:
     for collection, own in by_collection.items():
         rows |= zip(own, call.snapshot.rows(collection, own).tolist(), strict=True)
     if missing := [each for each in ids if rows[each] < 0]:
-        more = f" and {len(missing) - _MISSING_NAMED} more" if missing[_MISSING_NAMED:] else ""
         collection, key = split_id(missing[0])
         call.hints += [
-            f"No record has the id {', '.join(missing[:_MISSING_NAMED])}{more}.",
+            f"No record has the id {listed(missing, _MISSING_NAMED)}.",
             f"If it was deleted: {call.next_call('history', id=missing[0])}",
             f"To look for it: {call.next_call('search', query=unquote(key)[:200], collections=[collection])}",
         ]

@@ -2,7 +2,7 @@
 
 from wakeline.domain import times
 from wakeline.domain.errors import UsageError
-from wakeline.domain.names import choose_from, record_id
+from wakeline.domain.names import CONTENT_KEY, choose_from, record_id
 from wakeline.domain.usage import is_set_apart, is_usage
 from wakeline.domain.values import Values
 from wakeline.index.frames.hindsight import Hindsight, Span
@@ -46,7 +46,7 @@ def span_of(call: Call, request: HistoryRequest, sight: Hindsight) -> Span:
 def _id(call: Call, sight: Hindsight, collection: str, key: Values) -> str:
     if collection in call.snapshot.graph.schemas:
         return id_of_key(call, collection, key)
-    columns = sight.schema(collection).key or ("_row", "_copy")
+    columns = sight.schema(collection).key or CONTENT_KEY
     if key.keys() != set(columns):
         remedy = f"For its ids: {call.next_call('history', collection=collection)}"
         raise UsageError(f"The key of {collection} was ({', '.join(columns)}).", remedy)

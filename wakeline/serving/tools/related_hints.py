@@ -49,7 +49,7 @@ def further(call: Call, starts: Starts, wanted: Iterable[str]) -> str | None:
 
 
 def _path(way: list[ForeignKey], column: str) -> str:
-    return ".".join([*("+".join(key.columns) for key in way), column])
+    return ".".join([*(key.label for key in way), column])
 
 
 def _choosing(way: Way) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from wakeline.domain.names import listed
 from wakeline.index.frames import Rows
 from wakeline.index.frames.cache import ID
 from wakeline.serving.call import Call
@@ -49,7 +50,6 @@ class Starts:
             self.rows[name] = np.array(list(self._given[name]), np.int64)
             missing += [full for row, full in found if row < 0]
         if missing:
-            more = f" and {len(missing) - _MISSING_NAMED} more" if missing[_MISSING_NAMED:] else ""
             history = self._call.next_call("history", id=missing[0])
-            named = ", ".join(missing[:_MISSING_NAMED])
-            self._call.hints.append(f"No record has the id {named}{more}. If it was deleted: {history}")
+            named = listed(missing, _MISSING_NAMED)
+            self._call.hints.append(f"No record has the id {named}. If it was deleted: {history}")

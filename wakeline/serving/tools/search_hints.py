@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from wakeline.domain.names import listed
 from wakeline.index.frames import Passing
 from wakeline.index.text.finder import Scope
 from wakeline.ranking.gathering import MOST_READ
@@ -23,7 +24,7 @@ _QUOTES = str.maketrans(dict.fromkeys('"\u201c\u201d', " "))
 
 def of_the_conditions(call: Call, request: SearchRequest, passing: Passing) -> Iterator[str]:
     if passing.skipped:
-        yield f"Not searched, as they lack a column that `where` names: {_listed(passing.skipped)}."
+        yield f"Not searched, as they lack a column that `where` names: {listed(passing.skipped, _MOST_NAMED)}."
     for (collection, column), count in passing.unreadable.items():
         yield f"In {count} records of {collection}, {column} is not of its type, and passes no comparison."
     if not len(passing.records):
@@ -34,7 +35,7 @@ def of_the_conditions(call: Call, request: SearchRequest, passing: Passing) -> I
 
 def of_the_ranking(call: Call, fresh: Freshness, scope: Scope, rankings: Sequence[Ranking]) -> Iterator[str]:
     if unknown := sorted(set(scope.excluded) - call.view.digests(scope.excluded).keys()) if scope.excluded else None:
-        yield f"Of `exclude`, these are no record's id: {_listed(unknown)}."
+        yield f"Of `exclude`, these are no record's id: {listed(unknown, _MOST_NAMED)}."
     if fault := next((ranking.vector_fault for ranking in rankings if ranking.vector_fault), None):
         yield f"Ranked by text alone. {fault}"
     elif call.view is not call.live_text:
@@ -63,7 +64,7 @@ def _of_a_side_view(call: Call, scope: Scope, rankings: Sequence[Ranking]) -> It
     """The index's own count of pending vectors is of other records too."""
     partial = [name for name in call.view.partial if scope.collections is None or name in scope.collections]
     if partial and any(ranking.has_vectors for ranking in rankings):
-        yield f"Found by words alone, where this token may not see all of the text: {_listed(partial)}."
+        yield f"Found by words alone, where this token may not see all of the text: {listed(partial, _MOST_NAMED)}."
     if lacking := {hit.best.section.id for ranking in rankings for hit in ranking.hits if hit.best.vector_pending}:
         yet = " yet" if call.as_of is None else ""
         yield f"{len(lacking)} of the ranked records have no vector{yet} and are found by their words alone."
@@ -83,11 +84,11 @@ def _of_one_query(call: Call, request: SearchRequest, scope: Scope, ranking: Ran
     elif query.literals and not any(hit.best.is_literal for hit in hits):
         yield "No record holds the quoted words as written. These match them loosely."
     elif codes := [word.text for word in unknown if word.is_identifier]:
-        yield f"No record has: {_listed(codes)}. These match the rest of the query."
+        yield f"No record has: {listed(codes, _MOST_NAMED)}. These match the rest of the query."
     elif unknown and hits[0].best.coverage < _WEAK_COVERAGE and not hits[0].best.is_close:
         mended = respelled(query.text, unknown, call.view)
         remedy = f" The nearest spelling: {_again(call, query=mended, queries=None)}" if mended != query.text else ""
-        yield f"These are weak matches. No record has: {_listed([word.text for word in unknown])}.{remedy}"
+        yield f"These are weak matches. No record has: {listed([word.text for word in unknown], _MOST_NAMED)}.{remedy}"
 
 
 def _remedy(call: Call, request: SearchRequest, scope: Scope, ranking: Ranking) -> str:
@@ -139,7 +140,3 @@ def _again(call: Call, **changes: Any) -> str:
     """Without a long `exclude`, which would cost more than the results that it spares."""
     is_long = len(getattr(call.request, "exclude", ())) > _MOST_NAMED
     return call.next_call(**({"exclude": None} if is_long else {}) | changes)
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else "")

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from wakeline.ranking import stop_words
 from wakeline.ranking.chance import script_of
-from wakeline.ranking.query import Query, Word
+from wakeline.ranking.query import PUNCTUATION, Query, Word
 from wakeline.serving.memory.meaning.statements import Statement, telling
 from wakeline.text.terms import folded
 
@@ -35,7 +35,6 @@ _FRAMING = frozenset(
 """Light verbs, and nouns for the kind of answer that is wanted. An answer seldom repeats them."""
 _MOST_WORDS = 8
 _MISSING_PART, _VERB = 1.5, 0.5
-_PUNCTUATION = ".,?!;:()\"'\u201c\u201d"
 _PARTICLE = re.compile(r"(?:[은는이가을를에로와과도만]|에서|부터|까지|마다|한테)$")
 _PREDICATE = re.compile(r"(?:[a-z]{2}ed|^(?:written|built|sent|held|shown|taken)|[해돼나지까어아내려겨줘]요?|니)$")
 _CLAUSE_BREAK = re.compile(r"[,.;:] \w|[는은인]데 ")
@@ -144,7 +143,7 @@ def _read(query: Query) -> list[Sought]:
     spellings = query.text.split()
     words = {word.text: word for word in query.words}
     is_titled = all(spelling[0].isupper() for spelling in spellings)
-    found = [words.get(spelling.strip(_PUNCTUATION)) for spelling in spellings]
+    found = [words.get(spelling.strip(PUNCTUATION)) for spelling in spellings]
     stems = [_stems(word) if word else () for word in found]
     verbs = [_is_predicate(spellings, at) for at in range(len(spellings))]
     return [
@@ -180,7 +179,7 @@ def _is_name(spelling: str, before: str) -> bool:
 
 
 def _is_predicate(spellings: list[str], at: int) -> bool:
-    bare = folded(spellings[at]).strip(_PUNCTUATION)
+    bare = folded(spellings[at]).strip(PUNCTUATION)
     if not bare.isascii():
         is_last = at == len(spellings) - 1 > 0
         return (is_last and _PREDICATE.search(bare) is not None) or spellings[at + 1 : at + 2] in (["때"], ["수"])
@@ -191,5 +190,5 @@ def _is_predicate(spellings: list[str], at: int) -> bool:
 def _is_closed(spelling: str, word: Word) -> bool:
     """By punctuation, a particle or an ending. Or it is an identifier, which is whole in itself."""
     if spelling.isascii():
-        return spelling[-1] in _PUNCTUATION or "_" in spelling
+        return spelling[-1] in PUNCTUATION or "_" in spelling
     return not spelling.endswith(("의", *word.morphemes[-1:]))

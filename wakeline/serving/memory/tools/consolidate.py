@@ -21,7 +21,6 @@ from wakeline.serving.memory.tools.remember import absorbed
 from wakeline.shapes.upkeep import ConsolidateReply, ConsolidateRequest, Merged, Retired
 
 _AT_ONCE = 500
-_DAY = 86_400e6
 
 
 @dataclass
@@ -85,7 +84,7 @@ def _precedence(memory: Memory) -> tuple[bool, int, str, str]:
 
 def _unused(seen: Draft, live: Sequence[Memory], days: float) -> set[str]:
     """By when it was stored, not said: an old conversation that is loaded today has had no chance of use."""
-    bank, since = seen.bank, times.now() - days * _DAY
+    bank, since = seen.bank, times.now() - days * times.DAY
     unused = set()
     for start in range(0, len(live), _AT_ONCE):
         names = {bank.id_of(memory.name): memory.name for memory in live[start : start + _AT_ONCE] if not memory.pinned}
