@@ -15,6 +15,7 @@ from wakeline.ranking import arranging, assistants
 from wakeline.ranking.candidates import Hit, best_first
 from wakeline.ranking.excerpts import excerpts
 from wakeline.ranking.fusion import fuse_by_rank
+from wakeline.ranking.highlights import Span, highlights
 from wakeline.ranking.known_words import KnownWords
 from wakeline.ranking.linked import Linked, linked_to
 from wakeline.ranking.pool import Pool
@@ -111,6 +112,9 @@ class Ranker:
 
     def excerpts(self, hit: Hit, query: Query, most: int | None = None) -> list[Passage]:
         return excerpts(hit, query, self._config, most or self._config.passages)
+
+    def highlights(self, view: TextSnapshot, query: Query, source: str, texts: Sequence[str]) -> list[list[Span]]:
+        return highlights(query, source, texts, lambda words: self._words.analyse(words, view.mark.dictionary))
 
     def linked(self, view: TextSnapshot, hit: Hit, ranking: Ranking, scope: Scope, most: int) -> Linked:
         """Whatever the ranking's own scope was."""

@@ -31,6 +31,7 @@ _WHOLE = {
     "moved_to",
 }
 """Fields that would mislead, or be of no use, in part."""
+_HIGHLIGHTED = {"highlights": "snippet", "title_highlights": "title"}
 _SHORT, _SHORTER, _SHORTEST = 160, 48, 24
 _SHARE_OF_A_VALUE = 25
 """Rather than cut a value to less than this share of the reply, give fewer results."""
@@ -98,8 +99,13 @@ class _Shears:
         return model.model_copy(update=self.fields(model, path))
 
     def fields(self, model: BaseModel, path: str, but: set[str] | None = None) -> dict[str, Any]:
-        spared = _WHOLE | (but or set())
-        return {name: self._field(value, path + name) for name, value in model if name not in spared}
+        spared = _WHOLE | _HIGHLIGHTED.keys() | (but or set())
+        fields = {name: self._field(value, path + name) for name, value in model if name not in spared}
+        for name, text in _HIGHLIGHTED.items():
+            if (spans := getattr(model, name, None)) and fields[text] != getattr(model, text):
+                kept = len(fields[text]) - 1  # Without the ellipsis.
+                fields[name] = [(start, min(end, kept)) for start, end in spans if start < kept] or None
+        return fields
 
     def _field(self, value: Any, path: str) -> Any:
         if isinstance(value, BaseModel):

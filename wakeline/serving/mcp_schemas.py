@@ -26,6 +26,7 @@ def input_schema(shape: type[BaseModel]) -> Json:
     schema.pop("description", None)
     brief = _brief(schema, definitions)
     properties = brief["properties"]
+    properties.pop("highlight", None)  # It is for screens.
     for name in [name for name in StateRequest.model_fields if name in properties]:  # After the tool's own.
         common = properties.pop(name)
         properties[name] = {"type": common["type"]} if name in _SAID_IN_THE_INSTRUCTIONS else common

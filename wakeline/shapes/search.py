@@ -10,7 +10,9 @@ from wakeline.shapes.where import Where
 
 LinkKind = Literal["foreign_key", "mention", "phrase", "feedback", "used_together"]
 QueryText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
+Spans = list[tuple[int, int]]
 _MOST_FOLLOWED = 50
+_SPANS = "With `highlight`: where `{}` has the query's words, as sorted [start, end] offsets in code points."
 
 
 class SearchRequest(StateRequest):
@@ -29,6 +31,7 @@ class SearchRequest(StateRequest):
     exclude: list[Id] = Field(default=[], max_length=1000, description="Ids to leave out, such as those already seen.")
     follow: bool = Field(default=False, description="Also give each result's most relevant linked records.")
     passages: int | None = Field(default=None, ge=1, le=20, description="The most to give of each document.")
+    highlight: bool = Field(default=False, description="Also say where titles and snippets have the query's words.")
     limit: Limit = 10
 
     @model_validator(mode="after")
@@ -64,6 +67,7 @@ class Why(BaseModel):
 
 class Excerpt(BaseModel):
     snippet: str
+    highlights: Spans | None = sparse(_SPANS.format("snippet"))
     headings: list[str] = Field(description="Those above the passage, outermost first.")
     page: int | None = sparse()
     slide: int | None = sparse()
@@ -84,7 +88,9 @@ class SearchResult(BaseModel):
     collection: str
     key: dict[str, Any]
     title: str
+    title_highlights: Spans | None = sparse(_SPANS.format("title"))
     snippet: str = Field(description="Its best passage.")
+    highlights: Spans | None = sparse(_SPANS.format("snippet"))
     headings: list[str] = Field(description="Those above the passage, outermost first.")
     page: int | None = sparse()
     slide: int | None = sparse()

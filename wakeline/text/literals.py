@@ -30,9 +30,16 @@ class Literal:
         wanted, text = _spaced(self.text), _spaced(text)
         if wanted not in text or not self.whole_words:
             return wanted in text
-        before = f"(?<!{_LETTER})" if re.match(_LETTER, wanted) else ""
-        after = f"(?!{_LETTER})" if re.match(_LETTER, wanted[-1:]) else ""
-        return re.search(before + re.escape(wanted) + after, text) is not None
+        return re.search(self._pattern(wanted), text) is not None
+
+    def places(self, folded_text: str) -> list[tuple[int, int]]:
+        found = re.finditer(self._pattern(_spaced(self.text)), folded_text)
+        return [place.span() for place in found if place[0]]
+
+    def _pattern(self, wanted: str) -> str:
+        before = f"(?<!{_LETTER})" if self.whole_words and re.match(_LETTER, wanted) else ""
+        after = f"(?!{_LETTER})" if self.whole_words and re.match(_LETTER, wanted[-1:]) else ""
+        return before + r"\s+".join(map(re.escape, wanted.split())) + after
 
     def clues(self) -> list[Clue]:
         wanted = _spaced(self.text)

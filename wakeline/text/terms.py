@@ -54,6 +54,12 @@ def parts(word: str) -> list[str]:
     return [part.lower() for joined in _RUN_TOGETHER.findall(word) for part in _PART.findall(joined)]
 
 
+def placed_parts(text: str) -> list[tuple[str, tuple[int, int]]]:
+    """As `parts`, each with where it is."""
+    found = (part for joined in _RUN_TOGETHER.finditer(text) for part in _PART.finditer(text, *joined.span()))
+    return [(part[0].lower(), part.span()) for part in found]
+
+
 def bigrams(run: str) -> list[str]:
     return [run[at : at + 2] for at in range(len(run) - 1)]
 

@@ -71,6 +71,12 @@ def _result(call: Call, request: SearchRequest, placed: Placed, seen: list[str])
         why=why_of(hit, is_past=call.as_of is not None),
         found_by=sorted(placed.found_by) if request.queries else None,
     )
+    if request.highlight:
+        texts = [result.title, result.snippet, *(each.snippet for each in result.more)]
+        found = call.ranker.highlights(call.view, ranking.query, section.source, texts)
+        result.title_highlights, result.highlights, *further = (spans or None for spans in found)
+        for each, spans in zip(result.more, further, strict=True):
+            each.highlights = spans
     if request.follow:
         around = Scope(call.searched_beside([section.collection]), excluded=[*seen, section.id])
         linked = call.ranker.linked(call.view, hit, ranking, around, _LINKED_SHOWN)
