@@ -99,6 +99,7 @@ def test_all_but_three_routes_need_a_token(shop, given):
         ("post", "/v1/search", KETTLE, {"admin", "reader", "acme"}),
         ("get", "/v1/status", None, {"admin"}),
         ("get", "/metrics", None, {"admin"}),
+        ("get", "/v1/rejects", None, {"admin"}),
         ("put", "/v1/records/notes/a", {"text": "a"}, {"admin", "writer", "acme"}),
         ("delete", "/v1/records/notes/a", None, {"admin", "writer", "acme"}),
         ("put", "/v1/records/unlisted", {"rows": [{"id": 1}]}, {"admin", "writer"}),
@@ -115,6 +116,12 @@ def test_who_may_do_what(shop, method, path, body, allowed):
     for token in ("admin", "reader", "writer", "acme"):
         status = client.request(method, path, json=body, headers=bearer(token)).status_code
         assert status == (200 if token in allowed else 403), token
+
+
+def test_only_an_admin_may_retry_rejects(shop):
+    client = client_of(shop, TOKENS)
+    for token, status in {"admin": 503, "reader": 403, "writer": 403, "acme": 403}.items():
+        assert client.post("/v1/rejects/retry", json={}, headers=bearer(token)).status_code == status, token
 
 
 @pytest.mark.parametrize(("listed", "status"), [('"pushed.files"', 403), ('"pushed.files", "pushed.files.*"', 200)])

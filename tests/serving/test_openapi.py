@@ -73,7 +73,7 @@ def realised(value, name, names, chance):
 
 def test_generated_requests_get_no_5xx_and_replies_that_conform(spec):
     operations = [result.ok() for result in spec.get_all_operations()]
-    assert len(operations) == len(EVERY_TOOL) + 8
+    assert len(operations) == len(EVERY_TOOL) + 10
     for operation in operations:
         for mode in GenerationMode if operation.method.lower() != "get" else [GenerationMode.POSITIVE]:
             for case in cases(operation, mode):

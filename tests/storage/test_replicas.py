@@ -95,6 +95,7 @@ def test_a_replica_answers_as_the_writer_does_and_embeds_only_queries(s3, url, m
     for refused in (
         replica.http.put("/v1/records/memos/b.txt", json={"text": "x"}),
         replica.http.delete("/v1/records/memos"),
+        replica.http.post("/v1/rejects/retry", json={}),
     ):
         assert (refused.status_code, refused.json()["error"]["code"]) == (403, "read_only")
     for command in (["reindex"], ["purge", "notes/1"], ["verify"], ["rejects", "--retry"]):

@@ -15,6 +15,7 @@ from wakeline.domain.errors import Unavailable, WakelineError
 from wakeline.flows.crew import Crew
 from wakeline.flows.ingest import ingest_flow
 from wakeline.flows.reaching import Reaching
+from wakeline.flows.redecoding import answer_retries
 from wakeline.flows.silence import Silence
 from wakeline.flows.upkeep import Upkeep
 from wakeline.index import requests
@@ -72,6 +73,8 @@ class Pipeline:
         self._views.start()
         self._views.start_embedding()
         self._reporter = self._crew.repeat("report", self._report, until=self._closed)
+        answer = partial(answer_retries, folder, config, self.writer, self._crew.stopping)
+        self._retrier = self._crew.repeat("retry", answer, until=self._crew.stopping)
 
     def read(self, sources: Sources) -> None:
         """Start reading. A source's connectors are read one after another."""
@@ -108,8 +111,8 @@ class Pipeline:
     def close(self) -> None:
         """Finish the batches under way, and leave the index quick to open."""
         self._crew.stopping.set()
-        for reader in self._readers:
-            reader.join()
+        for thread in (*self._readers, self._retrier):
+            thread.join()
         self._views.close()
         self._closed.set()
         self._reporter.join()

@@ -1,7 +1,6 @@
 """Comparing an index with a source, beside the process that writes it, if one does."""
 
 import time
-from collections.abc import Collection
 from contextlib import closing
 
 from msgspec import Struct
@@ -12,15 +11,13 @@ from wakeline.domain.entry import Kind
 from wakeline.domain.values import from_json
 from wakeline.flows.comparison import Comparison, Verdict, digest
 from wakeline.flows.origins import DatabaseOrigin, FolderOrigin, Keys, Origin, Show
-from wakeline.index import requests
-from wakeline.index.activity import is_followed, read_activity
 from wakeline.index.folder import IndexFolder
 from wakeline.index.log.table import Log
 from wakeline.index.records.catalog import Catalog
 from wakeline.index.records.latest import Latest
+from wakeline.index.requests import catch_up
 
 _ROUNDS = 4
-_PATIENCE_SECONDS = 30
 _DEBEZIUM_SECONDS = 2
 """Nothing says when Debezium has caught up with its database."""
 
@@ -36,25 +33,6 @@ class Report(Struct):
     @property
     def equal(self) -> bool:
         return not self.not_compared and not any(verdict.differences for verdict in self.collections)
-
-
-def catch_up(folder: IndexFolder, source: str, reread: Collection[str] | None, since: float = 0) -> bool:
-    """Wait until the index has all that the source has committed by now. False if nothing is bringing it there."""
-    request = None if reread is None or not is_followed(folder, source) else requests.ask(folder, source, reread)
-    since, heard = max(since, time.time()), time.monotonic()
-    try:
-        while is_followed(folder, source) and time.monotonic() - heard < _PATIENCE_SECONDS:
-            if request and request.exists():
-                since = time.time() + 0.1
-            elif (activity := read_activity(folder).sources.get(source)) and activity.complete_until >= since:
-                return True
-            if (activity := read_activity(folder).sources.get(source)) and activity.state != "retrying":
-                heard = time.monotonic()
-            time.sleep(0.05)
-        return False
-    finally:
-        if request:
-            request.unlink(missing_ok=True)
 
 
 def verify(folder: IndexFolder, config: Config, name: str, source: SourceConfig, show: Show) -> Report:

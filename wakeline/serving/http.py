@@ -21,6 +21,7 @@ from wakeline.serving.http_errors import explain, refusal
 from wakeline.serving.mcp_route import McpRoute
 from wakeline.serving.openapi import openapi
 from wakeline.serving.record_routes import record_routes
+from wakeline.serving.reject_routes import reject_routes
 from wakeline.serving.service import Service
 from wakeline.serving.status import Status, read_status
 from wakeline.serving.tool_routes import tool_routes
@@ -40,6 +41,7 @@ def make_app(service: Service, reader: FileReader | None = None) -> FastAPI:
     app.state.desk = answering.desk
     app.router.routes += tool_routes(answering)
     app.include_router(record_routes(answering, config))
+    app.include_router(reject_routes(folder))
     app.router.routes.append(Route("/mcp", McpRoute(answering, writes=config.mcp.writes)))
     app.router.routes.append(Route("/mcp/memory", McpRoute(answering, memory=True)))
     app.router.routes += console_routes()

@@ -68,6 +68,7 @@ def openapi(app: FastAPI, *, needs_token: bool) -> dict[str, Any]:
     for path, operations in spec["paths"].items():
         for method, operation in operations.items():
             statuses = [status for status in _ERRORS_BY_METHOD[method] if status != 401 or path not in OPEN_PATHS]
+            statuses = sorted({*statuses, 400}) if "parameters" in operation else statuses
             errors = {str(status): {"$ref": f"#/components/responses/{_ERRORS[status][0]}"} for status in statuses}
             operation["responses"] = {"200": operation["responses"]["200"]} | errors
             if path not in OPEN_PATHS:

@@ -95,14 +95,14 @@ class Decoder:
         for reject in rejects:
             if reject.payload is None or "topic" not in reject.payload:
                 continue
-            message = payloads.unpack(reject.item, reject.payload)
+            message, event = payloads.unpack(reject.item, reject.payload), None
             try:
                 event = read_event(message, self._wire, self._memory)
                 decoded = self._changes(event) if event else []
                 if not any(self._wants(change, reject.payload.get("blanked", ())) for change in decoded):
                     changes += [Resolved(reject.item), *map(_placed_by_clock, decoded)]
             except Undecodable as error:
-                changes.append(self._reject(message, error))
+                changes.append(self._reject(message, error, event))
         return Batch(self._source, changes)
 
     def _wants(self, change: Change, columns: Collection[str]) -> bool:

@@ -10,8 +10,7 @@ from wakeline.connectors.connector import State
 from wakeline.connectors.direct.database import Cut, Order
 from wakeline.connectors.direct.plan import Plan
 from wakeline.domain.links import ForeignKey
-
-_PREFIX = "mirrored:"
+from wakeline.domain.saved_state import MIRRORED
 
 
 class Mirrored(Struct, eq=False):
@@ -32,7 +31,7 @@ class Mirrored(Struct, eq=False):
 
 class Tables:
     def __init__(self, state: State) -> None:
-        saved = (convert(value, Mirrored) for name, value in state.items() if name.startswith(_PREFIX) and value)
+        saved = (convert(value, Mirrored) for name, value in state.items() if name.startswith(MIRRORED) and value)
         self.named = {table.plan.collection: table for table in saved}
         self.refused: dict[str, str] = {}
         """New tables for which the config cannot work, with the reason."""
@@ -79,4 +78,4 @@ class Tables:
     def take_unsaved(self) -> State:
         """Copies, as a batch may wait its turn."""
         unsaved, self._unsaved = self._unsaved, set()
-        return {_PREFIX + name: copy(self.named.get(name)) for name in unsaved}
+        return {MIRRORED + name: copy(self.named.get(name)) for name in unsaved}

@@ -25,11 +25,12 @@ from wakeline.domain.change import Batch, Change, Provenance, Reject, Resolved, 
 from wakeline.domain.formats import SHEETS
 from wakeline.domain.names import collection_name, short_hash
 from wakeline.domain.positions import Reach
+from wakeline.domain.saved_state import MOUNTS
 from wakeline.domain.values import to_json
 
 READERS_VERSION = 1
 """Raise it when a reader gives something else for the same file, and every file is read again."""
-MOUNTS, _UNREADABLE = "mounts", "unreadable"
+_UNREADABLE = "unreadable"
 _MOST_SMALL, _MOST_LARGE = 256, 6
 """Files in hand at once. Each table among them holds a temporary file open."""
 _BATCH_CHANGES, _BATCH_CHARACTERS = 4000, 4_000_000
