@@ -5,13 +5,19 @@ import { h, stored } from "./dom.js";
 const MOST_PAIRS = 1_000_000;
 const WORD = /[\p{L}\p{N}\p{M}]+(?:[.,:-]\p{N}+)*|\s+|./gsu;
 
+/** Changed words that only a space parts are one change. */
 export function diff(before, after) {
-  const runs = [];
-  for (const [tag, word] of steps(before.match(WORD) ?? [], after.match(WORD) ?? [])) {
-    if (runs.at(-1)?.tag === tag) runs.at(-1).text += word;
-    else runs.push({ tag, text: word });
-  }
-  return runs.map(({ tag, text }) => h(tag, stored(text)));
+  const all = steps(before.match(WORD) ?? [], after.match(WORD) ?? []);
+  const isChange = (at) => at in all && all[at][0] !== "span";
+  const runs = [{ span: "", del: "", ins: "" }];
+  all.forEach(([tag, word], at) => {
+    const last = runs.at(-1);
+    if (tag !== "span") last[tag] += word;
+    else if (!word.trim() && isChange(at - 1) && isChange(at + 1)) [last.del, last.ins] = [last.del + word, last.ins + word];
+    else if (last.del || last.ins) runs.push({ span: word, del: "", ins: "" });
+    else last.span += word;
+  });
+  return runs.map((run) => Object.entries(run).map(([tag, text]) => text && h(tag, stored(text))));
 }
 
 /** By their longest common subsequence. */

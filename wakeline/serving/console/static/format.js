@@ -5,6 +5,12 @@ import { href } from "./place.js";
 
 const TITLE_COLUMNS = [/^(title|name|제목|이름)$/i, /(title|name|subject|명)$/i, /^(text|path)$/];
 const LONGEST_TITLE = 90;
+const STATES = {
+  current: "All that the source holds is searchable.",
+  behind: "It is being read.",
+  stalled: "It cannot be reached, or has stopped.",
+  unknown: "No running process follows it.",
+};
 
 export const number = (value) => value?.toLocaleString("en", { maximumSignificantDigits: 15 }) ?? "–";
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -41,17 +47,17 @@ export function titleOf({ id, values }) {
 export const recordLink = (id, asOf, ...content) =>
   h("a", { href: href("record", { id, as_of: asOf }), "data-key": `link ${id}` }, content);
 
-export const state = (name) => h("span.state", { "data-state": name }, name);
+export const state = (name) => h("span.state", { "data-state": name, title: STATES[name] }, name);
 
 export function freshness({ sources }) {
   return sources.map((source) =>
     h(
       "span.source",
-      { title: source.message },
       stored(source.source),
       state(source.state),
       source.state === "behind" && source.lag_seconds !== null && `by ${duration(source.lag_seconds)}`,
       source.pending_vectors > 0 && "vectors pending",
+      source.state === "stalled" && source.message && stored(source.message),
     ),
   );
 }

@@ -46,7 +46,7 @@ export function recordPage(parameters, visit) {
     const related = (rest) => post("related", { id, as_of: asOf, max_chars: 200_000, ...rest }, signal);
     const { links: kinds } = await related({ limit: 1 }).catch(noneIfGone);
     const groups = [];
-    for (const link of kinds) {
+    for (const link of kinds.filter(({ count }) => count)) {
       const key = JSON.stringify([link.via, link.direction, link.collection]);
       const limit = linkLimits.get(key) ?? 5;
       const direction = link.direction === "out" ? "out" : "in";

@@ -54,7 +54,9 @@ export function tablesPage(parameters, visit) {
   function grid(records) {
     const keys = Object.keys(records[0].key);
     const places = new Map(Object.keys(types).map((name, at) => [name, at]));
-    const columns = Object.keys(records[0].values).sort((a, b) => (places.get(a) ?? Infinity) - (places.get(b) ?? Infinity));
+    // A row that is older than a column lacks it.
+    const present = new Set(records.flatMap((record) => Object.keys(record.values)));
+    const columns = [...present].sort((a, b) => (places.get(a) ?? Infinity) - (places.get(b) ?? Infinity));
     const linked = columns.find((column) => keys.includes(column)) ?? columns[0];
     const cell = (record, column) => {
       const shown = value(record.values[column]);
