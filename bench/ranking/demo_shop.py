@@ -9,9 +9,9 @@ from pathlib import Path
 
 import wakeline
 from bench.ranking.lab import Lab, print_table, results, share
-from wakeline.cli.evaluating import measure_index
-from wakeline.cli.evaluation_index import sync_once
-from wakeline.cli.evaluation_output import warn
+from wakeline.cli.evaluation.corpus_index import sync_once
+from wakeline.cli.evaluation.measuring import measure_index
+from wakeline.cli.evaluation.output import warn
 from wakeline.cli.sources import recorded_sources
 from wakeline.ranking.evaluation.beir import read_queries, read_set
 from wakeline.ranking.evaluation.measures import MAIN_MEASURE

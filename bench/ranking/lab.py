@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bench.ranking.sets import Part, Row, as_lines
-from wakeline.cli.evaluating import search_request
-from wakeline.cli.evaluation_index import sync_once
-from wakeline.cli.output import note
+from wakeline.cli.evaluation.corpus_index import sync_once
+from wakeline.cli.evaluation.measuring import search_request
 from wakeline.cli.sources import live_sources
+from wakeline.cli.terminal.output import note
 from wakeline.cli.workspace import Workspace
 from wakeline.config import Config
 from wakeline.ranking.evaluation.beir import Query

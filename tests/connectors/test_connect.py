@@ -8,7 +8,7 @@ import typer
 from typer.testing import CliRunner
 
 from tests.servers.process import free_port, wait_until
-from wakeline.cli.connect import connect as connect_command
+from wakeline.cli.verbs.connect import connect as connect_command
 from wakeline.connectors.kafka_connect.redaction import scrubbed
 from wakeline.connectors.kafka_connect.rest import root_cause
 from wakeline.domain.errors import Unavailable, UsageError, WakelineError

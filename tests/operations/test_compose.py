@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from tests.servers import install
 from tests.servers.process import wait_until
-from wakeline.cli.connect import connect as connect_command
+from wakeline.cli.verbs.connect import connect as connect_command
 from wakeline.config import load_config
 from wakeline.connectors.kafka_connect.redaction import masked
 from wakeline.connectors.kafka_connect.settings import connector_settings, parse_database_url

@@ -8,11 +8,11 @@ import typer
 
 from tests.mirror import config_from
 from tests.serving.shop import TOKENS
-from wakeline.cli.check import check
-from wakeline.cli.demo import demo
-from wakeline.cli.run import run
-from wakeline.cli.serve import serve
-from wakeline.cli.status import status
+from wakeline.cli.verbs.check import check
+from wakeline.cli.verbs.demo import demo
+from wakeline.cli.verbs.run import run
+from wakeline.cli.verbs.serve import serve
+from wakeline.cli.verbs.status import status
 from wakeline.config import load_config
 from wakeline.domain.errors import UsageError
 from wakeline.serving.exposure import check_address

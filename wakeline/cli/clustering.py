@@ -29,7 +29,7 @@ def spread(workspace: "Workspace", workers: int | None) -> Iterator[None]:
         yield
         return
 
-    from wakeline.cli.output import counted, note
+    from wakeline.cli.terminal.output import counted, note
     from wakeline.flows.cluster.models import SpreadModels
     from wakeline.flows.cluster.supervisor import Cluster
 

@@ -11,7 +11,9 @@ from typing import Annotated
 
 import typer
 
-from wakeline.cli import (
+from wakeline.cli.logs.handlers import report, report_usage, set_up_logging
+from wakeline.cli.unused_imports import skip_unused_imports
+from wakeline.cli.verbs import (
     ask,
     backup,
     check,
@@ -34,8 +36,6 @@ from wakeline.cli import (
     verify,
     worker,
 )
-from wakeline.cli.logs import report, report_usage, set_up_logging
-from wakeline.cli.unused_imports import skip_unused_imports
 from wakeline.domain.errors import UsageError, WakelineError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

@@ -4,10 +4,10 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 
-from wakeline.cli.discretion import summary
-from wakeline.cli.output import counted, note, say, say_json
-from wakeline.cli.progress import progress
+from wakeline.cli.logs.discretion import summary
 from wakeline.cli.sources import pushed_source
+from wakeline.cli.terminal.output import counted, note, say, say_json
+from wakeline.cli.terminal.progress import progress
 from wakeline.cli.workspace import Workspace, stop_signal
 from wakeline.domain.errors import WakelineError
 from wakeline.domain.pushes import PUSHED
@@ -45,10 +45,10 @@ def follow(pipeline: Pipeline, workspace: Workspace, stop: threading.Event, unti
         watch(pipeline, stop, until)
 
 
-def sync_sources(workspace: Workspace, sources: Sources, model: str | None, once: bool = True) -> None:
+def sync_sources(workspace: Workspace, sources: Sources, model: str | None) -> None:
     """Until all that the sources held is searchable."""
     stop = stop_signal()
-    with open_pipeline(workspace.folder, workspace.config, workspace.ingest_models, model, once=once) as pipeline:
+    with open_pipeline(workspace.folder, workspace.config, workspace.ingest_models, model, once=True) as pipeline:
         pipeline.read(sources)
         watch(pipeline, stop, lambda: pipeline.settled)
     conclude(pipeline, workspace, sources)

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wakeline.cli.output import note
+from wakeline.cli.terminal.output import note
 from wakeline.config import Config, load_config
 from wakeline.config.loading import DEFAULT_PATH
 from wakeline.config.reloading import reloaded

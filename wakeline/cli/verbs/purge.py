@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import counted, note, say, say_json
+from wakeline.cli.terminal.output import counted, note, say, say_json
 from wakeline.domain.errors import UsageError
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def purge(
     as_json: options.Json = False,
 ) -> None:
     """Erase records, a column or a collection from the index and all of its history. It cannot be undone."""
-    from wakeline.cli.reindex import rebuild, require_writers_config
+    from wakeline.cli.verbs.reindex import rebuild, require_writers_config
     from wakeline.cli.workspace import Workspace
     from wakeline.flows.purging import purge_bucket, purge_log
     from wakeline.index.erasure import target

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import say_json
+from wakeline.cli.terminal.output import say_json
 from wakeline.domain.errors import UsageError
 
 
@@ -24,9 +24,9 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score search on judged queries."""
-    from wakeline.cli import evaluation_output
-    from wakeline.cli.evaluating import measure_index, search_request
-    from wakeline.cli.evaluation_index import corpus_index
+    from wakeline.cli.evaluation import output
+    from wakeline.cli.evaluation.corpus_index import corpus_index
+    from wakeline.cli.evaluation.measuring import measure_index, search_request
     from wakeline.cli.workspace import Workspace
     from wakeline.ranking.evaluation import comparison
     from wakeline.ranking.evaluation.beir import read_set
@@ -56,8 +56,8 @@ def evaluate(
     if save:
         save_run(measured.run, save)
     figures, change = report(measured.run), comparison.compare(saved, measured.run) if saved else None
-    evaluation_output.warn(measured)
+    output.warn(measured)
     if as_json:
-        say_json(evaluation_output.as_object(measured, figures, change))
+        say_json(output.as_object(measured, figures, change))
     else:
-        evaluation_output.show(measured, figures, change)
+        output.show(measured, figures, change)

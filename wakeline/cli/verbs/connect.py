@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wakeline.connectors.kafka_connect.redaction import masked
-from wakeline.connectors.kafka_connect.settings import Database, connector_settings, parse_database_url
 from wakeline.domain.errors import UsageError, WakelineError
 
 if TYPE_CHECKING:
     from wakeline.connectors.kafka_connect.rest import ConnectorState
+    from wakeline.connectors.kafka_connect.settings import Database
 
 
 def connect(
@@ -41,6 +40,9 @@ def connect(
     as_json: Annotated[bool, typer.Option("--json", help="Report as JSON.")] = False,
 ) -> None:
     """Register or update a Debezium connector for a database. With no URL, show the connectors' state."""
+    from wakeline.connectors.kafka_connect.redaction import masked
+    from wakeline.connectors.kafka_connect.settings import connector_settings, parse_database_url
+
     if database_url is None:
         if prefix or kafka or tables or overrides or print_only:
             raise UsageError("These options describe a database, and none was given.", "Add its URL.")
@@ -69,7 +71,7 @@ def _show(connect_url: str, timeout: float, as_json: bool) -> None:
 
 
 def _register(
-    database: Database, settings: dict[str, str], connect_url: str, kafka: str | None, timeout: float, as_json: bool
+    database: "Database", settings: dict[str, str], connect_url: str, kafka: str | None, timeout: float, as_json: bool
 ) -> None:
     from rich.console import Console
 

@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from wakeline.cli import options
-from wakeline.cli.output import note, say, say_json
+from wakeline.cli.terminal.output import note, say, say_json
 from wakeline.domain.errors import WakelineError
 
 

@@ -5,8 +5,6 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
-from wakeline.config.addresses import without_url_passwords
-
 NOTES = logging.getLogger("wakeline.notes")
 """It has a handler only when the log is JSON."""
 _LEVELS = {"Error": logging.ERROR, "Warning": logging.WARNING}
@@ -17,6 +15,12 @@ def plain(text: object) -> str:
     return _CONTROLS.sub("\ufffd", str(text))
 
 
+def without_passwords(text: str) -> str:
+    from wakeline.config.addresses import without_url_passwords  # Its package would slow every start.
+
+    return without_url_passwords(text)
+
+
 def say(text: str = "") -> None:
     print(plain(text), flush=True)
 
@@ -24,7 +28,7 @@ def say(text: str = "") -> None:
 def note(text: str) -> None:
     """A message may quote an argument, and any argument may be a misplaced URL."""
     if not NOTES.handlers:
-        print(plain(without_url_passwords(text)), file=sys.stderr, flush=True)
+        print(plain(without_passwords(text)), file=sys.stderr, flush=True)
     elif (heading := text.partition(": "))[0] in _LEVELS:
         NOTES.log(_LEVELS[heading[0]], "%s", heading[2])
     else:

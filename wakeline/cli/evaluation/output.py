@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 
 from msgspec.structs import asdict
 
-from wakeline.cli.evaluating import Measured
-from wakeline.cli.output import note, say, say_table
+from wakeline.cli.evaluation.measuring import Measured
+from wakeline.cli.terminal.output import note, say, say_table
 from wakeline.ranking.evaluation.comparison import Comparison
 from wakeline.ranking.evaluation.measures import MAIN_MEASURE, MEASURES, Estimate
 from wakeline.ranking.evaluation.report import Report, Slice

@@ -47,7 +47,7 @@ def sync_once(workspace: Workspace, sources: Mapping[str, Sequence[Opener]], mod
     """As `sync --once`, and then Ctrl-C interrupts again, for the work that follows."""
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        sync_sources(workspace, sources, model, once=True)
+        sync_sources(workspace, sources, model)
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)

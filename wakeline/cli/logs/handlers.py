@@ -8,10 +8,9 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from wakeline.cli import log_relay
-from wakeline.cli.discretion import described, message_of, summary
-from wakeline.cli.output import NOTES, note, plain
-from wakeline.config.addresses import without_url_passwords
+from wakeline.cli.logs import relay
+from wakeline.cli.logs.discretion import described, message_of, summary
+from wakeline.cli.terminal.output import NOTES, note, plain, without_passwords
 from wakeline.domain.errors import UsageError, WakelineError
 
 log = logging.getLogger(__name__)
@@ -81,8 +80,8 @@ class _JsonLines(logging.Handler):
             fields["code"] = code
         if record.exc_info and (error := record.exc_info[1]):
             fields["exception"] = described(error)
-        message = plain(without_url_passwords(message_of(record)))
-        log_relay.write(self._descriptor, record.created, _level(record.levelno), message, fields)
+        message = plain(without_passwords(message_of(record)))
+        relay.write(self._descriptor, record.created, _level(record.levelno), message, fields)
 
 
 def _level(number: int) -> str:
@@ -95,7 +94,7 @@ def _take_stderr() -> int:
     That is a process, since native code may write while it holds Python's lock, or just before it aborts.
     """
     real = os.dup(2)
-    command = [sys.executable, "-I", "-S", str(Path(log_relay.__file__))]
+    command = [sys.executable, "-I", "-S", str(Path(relay.__file__))]
     reading, writing = os.pipe()
     _relays.append(subprocess.Popen(command, stdin=reading, stdout=real, stderr=subprocess.DEVNULL, process_group=0))
     os.dup2(writing, 2)

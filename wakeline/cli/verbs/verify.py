@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import counted, note, say, say_json, say_table
+from wakeline.cli.terminal.output import counted, note, say, say_json, say_table
 from wakeline.domain.errors import UsageError
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def verify(
 
 
 def _compare(workspace: "Workspace", name: str, source: "SourceConfig") -> "Report":
-    from wakeline.cli.progress import progress
+    from wakeline.cli.terminal.progress import progress
     from wakeline.flows import verification
 
     with progress() as show:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import counted, note, say, say_json
+from wakeline.cli.terminal.output import counted, note, say, say_json
 
 if TYPE_CHECKING:
     from wakeline.cli.workspace import Workspace

@@ -5,7 +5,7 @@ from functools import partial
 
 from wakeline.cli import options
 from wakeline.cli.clustering import WorkerCount, spread
-from wakeline.cli.serve import McpWrites
+from wakeline.cli.verbs.serve import McpWrites
 
 
 def run(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 from pydantic import ValidationError
 
-from wakeline.cli.progress import progress
+from wakeline.cli.terminal.progress import progress
 from wakeline.cli.workspace import Workspace
 from wakeline.domain.entry import Entry, Kind
 from wakeline.domain.errors import UsageError

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import counted, say, say_json
+from wakeline.cli.terminal.output import counted, say, say_json
 from wakeline.domain.errors import WakelineError
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 
-from wakeline.cli.output import NOTES, note
+from wakeline.cli.terminal.output import NOTES, note
 
 Show = Callable[[str, int, int], None]
 """Takes what is being done, how much is done, and how much is left."""

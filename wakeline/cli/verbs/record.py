@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import counted, note, say, say_json
+from wakeline.cli.terminal.output import counted, note, say, say_json
 from wakeline.domain.errors import UsageError, WakelineError
 
 _PLACE = "an ISO 8601 time, or TOPIC:PARTITION:OFFSET for one partition. It may be repeated."
@@ -23,7 +23,7 @@ def record(
     as_json: options.Json = False,
 ) -> None:
     """Save Kafka's records as a change log for `replay`. By default, all that are there now."""
-    from wakeline.cli.progress import progress
+    from wakeline.cli.terminal.progress import progress
     from wakeline.cli.workspace import stop_signal
     from wakeline.config import load_config
     from wakeline.connectors.recording.bounds import bound_of

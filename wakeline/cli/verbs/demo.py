@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import note, say
+from wakeline.cli.terminal.output import note, say
 
-_DATA = Path(__file__).parent.parent / "demo"
+_DATA = Path(__file__).parents[2] / "demo"
 _CHANGE = "UPDATE menu SET name = 'Pumpkin spice latte' WHERE id = 2"
 _QUERIES = ("조용한 무선 키보드", "how do I get a refund", "something to keep my coffee warm", "결혼하면 며칠 쉬나요")
 
@@ -24,9 +24,9 @@ def demo(
     listen: options.Listen = None,
 ) -> None:
     """Replay a recording of a shop, follow a SQLite database and a folder, and serve them. It needs no servers."""
-    from wakeline.cli.search import show
     from wakeline.cli.sources import live_sources, recorded_sources
     from wakeline.cli.syncing import conclude, follow, summarise, watch
+    from wakeline.cli.verbs.search import show
     from wakeline.cli.workspace import Workspace, stop_signal
     from wakeline.config import load_config
     from wakeline.flows.pipeline import open_pipeline

@@ -12,7 +12,7 @@ def worker(
     config: options.ConfigFile = None,
 ) -> None:
     """Read, parse and embed for a writer on another host."""
-    from wakeline.cli.output import note
+    from wakeline.cli.terminal.output import note
     from wakeline.cli.workspace import stop_signal
     from wakeline.config import load_config
     from wakeline.connectors.kafka.clients import client_settings

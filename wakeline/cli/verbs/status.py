@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from wakeline.cli import options
-from wakeline.cli.output import counted, say, say_json, say_table
+from wakeline.cli.terminal.output import counted, say, say_json, say_table
 
 if TYPE_CHECKING:
     from wakeline.serving.status import CollectionStatus, Status

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import counted, say, say_json
+from wakeline.cli.terminal.output import counted, say, say_json
 from wakeline.domain.errors import UsageError
 
 
@@ -18,7 +18,7 @@ def backup(
     as_json: options.Json = False,
 ) -> None:
     """Copy the index as of one moment, while it is written and served. The copy is an index that `sync` resumes."""
-    from wakeline.cli.progress import progress
+    from wakeline.cli.terminal.progress import progress
     from wakeline.cli.workspace import Workspace
     from wakeline.index.upkeep.backup import back_up
 

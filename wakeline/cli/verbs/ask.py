@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import hint, note, say, say_json
-from wakeline.cli.search import show_results
+from wakeline.cli.terminal.output import hint, note, say, say_json
+from wakeline.cli.verbs.search import show_results
 
 
 def ask(

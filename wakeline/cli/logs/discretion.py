@@ -11,7 +11,7 @@ import traceback
 from types import FrameType
 from typing import Any
 
-from wakeline.config.addresses import without_url_passwords
+from wakeline.cli.terminal.output import without_passwords
 from wakeline.domain.errors import WakelineError
 
 _WITHHELD = "(withheld)"
@@ -52,7 +52,7 @@ def described(error: BaseException) -> list[dict[str, Any]]:
 
 def _text(error: BaseException) -> str:
     if isinstance(error, WakelineError):
-        return without_url_passwords(str(error))
+        return without_passwords(str(error))
     if isinstance(error, OSError) and isinstance(error.errno, int):
         return os.strerror(error.errno)
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import hint, note, say, say_json
+from wakeline.cli.terminal.output import hint, note, say, say_json
 from wakeline.domain.errors import Unavailable, UsageError
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import note, say_json
+from wakeline.cli.terminal.output import note, say_json
 
 
 def export(
@@ -20,7 +20,7 @@ def export(
     as_json: Annotated[bool, typer.Option("--json", help="The output is JSON with or without this.")] = False,
 ) -> None:
     """Print one record on each line, as JSON."""
-    from wakeline.cli.progress import progress
+    from wakeline.cli.terminal.progress import progress
     from wakeline.cli.workspace import Workspace
     from wakeline.domain import times
     from wakeline.domain.errors import UsageError

@@ -7,7 +7,7 @@ import typer
 
 from wakeline.cli import options
 from wakeline.cli.clustering import WorkerCount, spread
-from wakeline.cli.output import note
+from wakeline.cli.terminal.output import note
 
 
 def replay(

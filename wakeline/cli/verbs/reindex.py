@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import counted, note, say, say_json
+from wakeline.cli.terminal.output import counted, note, say, say_json
 from wakeline.domain.errors import Unavailable, UsageError, WakelineError
 
 if TYPE_CHECKING:
@@ -33,13 +33,13 @@ def reindex(
         return
     rebuild(workspace, model)
     if not workspace.folder.has_writer():
-        sync_sources(workspace, {}, model, once=True)
+        sync_sources(workspace, {}, model)
     summarise(workspace, as_json)
 
 
 def rebuild(workspace: "Workspace", model: str | None = None, *, purging: bool = False) -> None:
     """For `purging`, the model stays as it is, and no file of earlier views is kept or used."""
-    from wakeline.cli.progress import progress
+    from wakeline.cli.terminal.progress import progress
     from wakeline.cli.workspace import stop_signal
     from wakeline.flows import reindexing
     from wakeline.index.vectors.model_choice import choose_model

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.output import note, say, say_json
+from wakeline.cli.terminal.output import note, say, say_json
 from wakeline.domain.errors import UsageError
 
 

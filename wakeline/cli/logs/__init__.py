@@ -1,0 +1,1 @@
+"""What goes to stderr, as plain lines or as JSON."""

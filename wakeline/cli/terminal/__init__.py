@@ -1,0 +1,1 @@
+"""What a person sees and types: text, tables, progress and completion."""

@@ -1,0 +1,1 @@
+"""One file for each command. Each imports what is heavy only when it runs, so that the program starts at once."""
