@@ -8,7 +8,7 @@ from tests.mirror import MODELS
 from tests.ranking.library import FILLER, Library
 from wakeline.flows.reindexing import reindex
 from wakeline.index.vectors.view import PROBE
-from wakeline.ranking.chance import DECOYS
+from wakeline.ranking.vector_chance import DECOYS
 
 CONFIG = """
 [search]

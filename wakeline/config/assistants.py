@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, JsonValue, ValidationError, model_validator
 
-from wakeline.config.section import HttpUrl, Section
+from wakeline.config.base import HttpUrl, Section
 from wakeline.domain.model import Device
 from wakeline.shapes.assisted import LONGEST_CHAT_SECONDS
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator
 
 from wakeline.config.addresses import listen_address
-from wakeline.config.section import Section
+from wakeline.config.base import Section
 from wakeline.domain.errors import UsageError
 
 

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
+from wakeline.config.base import Section
 from wakeline.config.durations import duration_or, seconds_in
-from wakeline.config.section import Section
 
 
 class HistoryConfig(Section):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from wakeline.config.section import Section
+from wakeline.config.base import Section
 
 _NAME = r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*"
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from wakeline.config.base import Section
 from wakeline.config.durations import duration_or, seconds_in
-from wakeline.config.section import Section
 
 
 class MemoryConfig(Section):

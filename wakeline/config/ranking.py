@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from wakeline.config.assistants import LlmConfig, RerankConfig
-from wakeline.config.section import Section
+from wakeline.config.base import Section
 
 
 def _has_a_word(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
-from wakeline.config.section import Section
+from wakeline.config.base import Section
 from wakeline.domain.secrets.patterns import Pattern
 from wakeline.domain.secrets.scanner import KIND, Scanner
 

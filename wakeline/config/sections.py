@@ -1,4 +1,4 @@
-"""The sections of wakeline.toml. docs/configuration.md describes each key."""
+"""wakeline.toml as a whole, and the sections with no file of their own. docs/configuration.md describes each key."""
 
 import os
 import re
@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from wakeline.config.addresses import SOURCE_NAME, KafkaAddress, kafka_address, listen_address
 from wakeline.config.assistants import ChatConfig, with_llm_inherited
+from wakeline.config.base import HttpUrl, Section
 from wakeline.config.cluster import ClusterConfig
 from wakeline.config.databases import DatabaseAddress, database_address, is_database
 from wakeline.config.history import HistoryConfig
@@ -17,7 +18,6 @@ from wakeline.config.http import HttpConfig, McpConfig
 from wakeline.config.memory import MemoryConfig
 from wakeline.config.ranking import ProfileConfig, SearchConfig
 from wakeline.config.secrets import SecretsConfig
-from wakeline.config.section import HttpUrl, Section
 from wakeline.config.storage import StorageConfig
 from wakeline.config.tokens import TokenConfig
 from wakeline.domain.characters import cleaned

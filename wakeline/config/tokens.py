@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
-from wakeline.config.section import Section
+from wakeline.config.base import Section
 from wakeline.shapes.where import Where
 
 Scope = Literal["read", "write", "admin"]

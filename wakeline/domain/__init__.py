@@ -1,1 +1,1 @@
-"""Plain types shared by every layer. No I/O."""
+"""Plain types, and the rules on them, that every layer shares. No I/O."""

@@ -10,7 +10,7 @@ import numpy as np
 from wakeline.ranking.candidates import Candidate, Link, by_score
 from wakeline.ranking.edges import Edge
 from wakeline.ranking.link_lane import lift
-from wakeline.ranking.tokens import Tokens
+from wakeline.ranking.term_arrays import Tokens
 
 _COMPARED = 40
 _STRENGTH = 1.0

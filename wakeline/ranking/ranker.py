@@ -21,9 +21,9 @@ from wakeline.ranking.linked import Linked, linked_to
 from wakeline.ranking.pool import Pool
 from wakeline.ranking.profiles import Analyse, Profiles
 from wakeline.ranking.query import Query, Word, parse
-from wakeline.ranking.sampling import Sampler
 from wakeline.ranking.vector_lane import VectorLane
 from wakeline.ranking.vector_model import VectorModel
+from wakeline.ranking.vector_sampling import Sampler
 from wakeline.ranking.votes import voted
 from wakeline.text.models import Models
 

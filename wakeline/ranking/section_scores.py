@@ -27,7 +27,7 @@ from wakeline.ranking.bm25 import (
 )
 from wakeline.ranking.candidates import Candidate
 from wakeline.ranking.query import SYNONYM_WEIGHT, Query
-from wakeline.ranking.tokens import Tokens
+from wakeline.ranking.term_arrays import Tokens
 
 Floats = NDArray[np.float64]
 

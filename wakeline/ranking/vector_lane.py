@@ -11,9 +11,9 @@ from wakeline.index.text.sections import Section, length
 from wakeline.index.vectors.array import Hashes, Vectors
 from wakeline.index.vectors.reader import VectorReader
 from wakeline.index.vectors.view import Coverage
-from wakeline.ranking.background import Background, unit
 from wakeline.ranking.candidates import Candidate
-from wakeline.ranking.chance import Chance
+from wakeline.ranking.vector_background import Background, unit
+from wakeline.ranking.vector_chance import Chance
 
 _WIDEST = 25_600
 _EXACT_SECTIONS, _MOST_EXACT = 1_000, 20_000

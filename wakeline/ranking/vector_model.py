@@ -18,10 +18,10 @@ from wakeline.index.vectors.array import Vectors
 from wakeline.index.vectors.model_choice import model_spec
 from wakeline.index.vectors.reader import VectorReader
 from wakeline.index.vectors.view import PROBE, Coverage, model_folder, read_coverage
-from wakeline.ranking.background import unit
-from wakeline.ranking.chance import DECOYS, script_of
-from wakeline.ranking.sampling import Sampler
+from wakeline.ranking.vector_background import unit
+from wakeline.ranking.vector_chance import DECOYS, script_of
 from wakeline.ranking.vector_lane import Store, VectorLane
+from wakeline.ranking.vector_sampling import Sampler
 from wakeline.text.embedding import Embedder
 from wakeline.text.models import Models
 

@@ -17,7 +17,7 @@ from wakeline.index.log.table import TrimmedMeanwhile
 from wakeline.serving.access import OWNER, Grant
 from wakeline.serving.call import Call
 from wakeline.serving.memory.tools.recall import recall
-from wakeline.serving.memory.use import Recalls
+from wakeline.serving.memory.usage import Recalls
 from wakeline.serving.readers import Readers
 from wakeline.serving.tools.aggregate import aggregate
 from wakeline.serving.tools.describe import describe

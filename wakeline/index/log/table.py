@@ -1,4 +1,4 @@
-"""The log: durable, and the truth from which every view is made. Only retention and a purge alter what it holds."""
+"""The log's table: durable, and the truth from which every view is made. Only retention and a purge alter it."""
 
 import datetime as dt
 import time

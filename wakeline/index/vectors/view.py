@@ -152,7 +152,7 @@ class VectorWriter:
             return text_hash in self._unsorted or text_hash in self._sorted[place : place + 1].tolist()
 
     def add(self, hashes: Sequence[int], vectors: Vectors, generation: str, done: Spans) -> None:
-        """Append and tidy, for a caller that can wait."""
+        """Append and tidy, for a caller that fills a view in bulk and can wait."""
         self.append(hashes, vectors, generation, done)
         self.tidy()
 

@@ -7,8 +7,8 @@ from typing import get_args
 from wakeline.domain.errors import UsageError
 from wakeline.domain.names import choose_from
 from wakeline.serving.call import Call
-from wakeline.serving.tools.empty import why_none_pass
-from wakeline.serving.tools.unreadable import of_enums, of_the_unreadable
+from wakeline.serving.tools.empty_hints import why_none_pass
+from wakeline.serving.tools.unreadable_hints import of_enums, of_the_unreadable
 from wakeline.shapes.aggregate import AggregateReply, AggregateRequest, Bucket, Group, Metric, Unit, plain_fn
 
 _CALL = re.compile(r"(\w+)\((.+)\)", re.DOTALL)

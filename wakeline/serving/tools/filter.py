@@ -1,9 +1,9 @@
 """The filter tool."""
 
 from wakeline.serving.call import Call
-from wakeline.serving.tools.empty import why_none_pass
+from wakeline.serving.tools.empty_hints import why_none_pass
 from wakeline.serving.tools.records import records_at
-from wakeline.serving.tools.unreadable import of_enums, of_the_unreadable
+from wakeline.serving.tools.unreadable_hints import of_enums, of_the_unreadable
 from wakeline.shapes.filter import FilterReply, FilterRequest
 
 

@@ -9,8 +9,8 @@ from wakeline.domain.errors import UsageError
 from wakeline.domain.names import CONTENT_KEY, listed, record_id, split_id
 from wakeline.domain.values import Values
 from wakeline.serving.call import Call
-from wakeline.serving.tools import reading
-from wakeline.serving.tools.names import named
+from wakeline.serving.tools import get_reading
+from wakeline.serving.tools.get_names import named
 from wakeline.serving.tools.records import records_at
 from wakeline.shapes.get import Candidate, GetReply, GetRequest, Got
 from wakeline.shapes.parsing import parsed
@@ -32,11 +32,11 @@ def get(call: Call, request: GetRequest) -> GetReply:
     start = 0 if len(ids) == 1 else call.offset  # For one record, a cursor counts the characters of its text.
     results = _fetched(call, places[start : start + request.limit], request)
     if request.query is not None:
-        results = [reading.with_passages(call, got, request.query, request.passages) for got in results]
+        results = [get_reading.with_passages(call, got, request.query, request.passages) for got in results]
     elif request.page is not None:
-        results = [reading.with_page(call, got, request.page) for got in results]
+        results = [get_reading.with_page(call, got, request.page) for got in results]
     collections = {split_id(each)[0] for each in ids} or ([collection] if collection else None)
-    if len(ids) == 1 and results and (reply := reading.in_parts(call, results[0])):
+    if len(ids) == 1 and results and (reply := get_reading.in_parts(call, results[0])):
         return reply
     omitted = len(places[start + request.limit :])
     return call.reply(GetReply, results, omitted=omitted, collections=collections, candidates=candidates)

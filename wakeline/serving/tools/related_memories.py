@@ -1,4 +1,4 @@
-"""The links that memories were given when they were written."""
+"""The related tool's ways from memories to the records that they link to, and back."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal

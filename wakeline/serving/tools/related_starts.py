@@ -9,7 +9,7 @@ from wakeline.domain.names import listed
 from wakeline.index.frames import Rows
 from wakeline.index.frames.cache import ID
 from wakeline.serving.call import Call
-from wakeline.serving.tools.empty import why_none_pass
+from wakeline.serving.tools.empty_hints import why_none_pass
 from wakeline.serving.tools.related_targets import rows_passing
 from wakeline.shapes.related import RelatedRequest
 

@@ -9,7 +9,7 @@ from wakeline.index.frames.clauses import Clause, comparisons
 from wakeline.index.frames.linking import Mask, mask_of
 from wakeline.serving.call import Call
 from wakeline.serving.tools.records import records_at
-from wakeline.serving.tools.unreadable import of_the_unreadable
+from wakeline.serving.tools.unreadable_hints import of_the_unreadable
 from wakeline.shapes.common import Record
 from wakeline.shapes.related import RelatedRequest
 

@@ -11,7 +11,7 @@ from wakeline.ranking.gathering import MOST_READ
 from wakeline.ranking.ranker import Ranking
 from wakeline.ranking.spelling import respelled
 from wakeline.serving.call import Call
-from wakeline.serving.tools.empty import why_none_pass
+from wakeline.serving.tools.empty_hints import why_none_pass
 from wakeline.shapes.common import Freshness
 from wakeline.shapes.search import SearchRequest
 from wakeline.text.literals import Literal

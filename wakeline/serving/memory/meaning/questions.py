@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from wakeline.ranking import stop_words
-from wakeline.ranking.chance import script_of
 from wakeline.ranking.query import PUNCTUATION, Query, Word
+from wakeline.ranking.vector_chance import script_of
 from wakeline.serving.memory.meaning.statements import Statement, telling
 from wakeline.text.terms import folded
 

@@ -1,1 +1,1 @@
-"""A file for each memory tool."""
+"""A file for each memory tool, and the table by which they are called."""

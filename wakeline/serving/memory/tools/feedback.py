@@ -14,7 +14,7 @@ from wakeline.index.usage import Usage, key_of
 from wakeline.serving.access import Grant
 from wakeline.serving.call import Call
 from wakeline.serving.memory.desk import Desk
-from wakeline.serving.memory.use import push_usage
+from wakeline.serving.memory.usage import push_usage
 from wakeline.shapes.common import Request
 from wakeline.shapes.upkeep import FeedbackReply, FeedbackRequest, Voted
 

@@ -8,8 +8,8 @@ import numpy as np
 from wakeline.index.text.finder import Finder, Scope
 from wakeline.index.text.view import TextSnapshot
 from wakeline.index.vectors.array import Vectors
-from wakeline.ranking.background import Background
-from wakeline.ranking.chance import Chance
+from wakeline.ranking.vector_background import Background
+from wakeline.ranking.vector_chance import Chance
 from wakeline.ranking.vector_lane import Store
 
 _SAMPLED_SECTIONS, _SAMPLED_VECTORS = 1000, 2500
