@@ -4,6 +4,7 @@ import secrets
 
 import pytest
 
+from tests.connectors.test_values import MONEY
 from tests.debezium import Stream
 
 pytestmark = pytest.mark.servers
@@ -170,3 +171,17 @@ def test_a_failed_login_names_its_cause_and_not_the_password(program, kafka, top
     service.wait(lambda: cause in str(service.status()["sources"][0]["message"]), "the cause", timeout=30)
     assert "wrong-s3cret" not in service.output()
     assert b"wrong-s3cret" not in program.stored_bytes()
+
+
+def test_rejects_are_retried_while_their_topic_is_followed(program, topics):
+    topics.stream.types["price"] = MONEY
+    topics.send(*(topics.stream.insert("notes", id=n, body="old", price="???") for n in (1, 2)))
+    program("sync", topics.url, "--once", "--model", "none")
+    program.configure('[tables.notes]\nexclude = ["price"]')
+    service = program.start("run", topics.url)
+    topics.send(topics.stream.update("notes", id=2, body="new", price="???"))
+    service.wait(lambda: service.search("new")["results"], "the newer version")
+    assert service.http.post("/v1/rejects/retry", json={}).json() == {"taken_in": 2, "left": 0, "hints": []}
+    topics.send(topics.stream.insert("notes", id=3, body="later", price="???"))
+    service.wait(lambda: service.search("later")["results"], "the stream to go on")
+    assert sorted(record["values"]["body"] for record in program.export()) == ["later", "new", "old"]

@@ -50,7 +50,7 @@ def catch_up(
 
     The tables or files in `reread` are read whole again. Even if it is empty, polled tables are read at once.
     """
-    request = None
+    request, has_hurried = None, False
     if reread is not None and is_followed(folder, source):
         request = _put(folder, _Reading(source, list(reread)), "json")
     since, heard = max(since, time.time()), time.monotonic()
@@ -60,6 +60,9 @@ def catch_up(
                 since = time.time() + 0.1
             elif (activity := read_activity(folder).sources.get(source)) and activity.complete_until >= since:
                 return True
+            elif request and not has_hurried and time.time() > since:
+                hurry(folder, source)  # Only a look after the reading shows its end, and the next may be hours off.
+                has_hurried = True
             if (activity := read_activity(folder).sources.get(source)) and activity.state != "retrying":
                 heard = time.monotonic()
             time.sleep(0.05)
