@@ -56,7 +56,7 @@ def test_a_mistaken_filter_shows_the_cause_and_no_old_results(visit):
     page = visit("search", q="kettle")
     expect(titles(page).first).to_be_visible()
     add_filter(page, "prize", "=", "1")
-    expect(page.locator(".problem")).to_contain_text("price")
+    expect(page.locator("main .problem")).to_contain_text("price")
     expect(titles(page)).to_have_count(0)
 
 

@@ -28,7 +28,7 @@ def test_a_reject_shows_its_reason_and_can_be_retried(page, own_shop):
     expect(rejects.locator("tbody tr")).to_have_count(0)
 
     own_shop.running.stop()
-    expect(page.locator(".problem").first).to_contain_text("The service cannot be reached.")
+    expect(page.locator("main .problem").first).to_contain_text("The service cannot be reached.")
 
 
 def test_a_token_is_asked_for_and_its_limits_hold(page, own_shop):
@@ -44,7 +44,7 @@ def test_a_token_is_asked_for_and_its_limits_hold(page, own_shop):
     page.keyboard.press("Enter")
     expect(page.locator(".overview bdi")).to_have_text(["shop.makers"])
     page.get_by_role("link", name="Status").click()
-    expect(page.locator(".problem")).to_contain_text("admin")
+    expect(page.locator("main .problem")).to_contain_text("admin")
     assert "guest-secret" not in page.url + page.evaluate("JSON.stringify(localStorage)")
     page.get_by_role("button", name="Forget token").click()
     expect(page.get_by_role("dialog")).to_be_visible()
