@@ -12,8 +12,8 @@ import msgspec
 from wakeline.config.assistants import ChatConfig, ChatEndpoint
 from wakeline.domain.errors import Unavailable
 from wakeline.domain.values import to_json
-from wakeline.text.embedding.api import CHECK_URL, Api
 from wakeline.text.embedding.batching import well_formed
+from wakeline.text.openai_api import CHECK_URL, Api
 
 Json = dict[str, Any]
 _LONGEST_REPLY = 1 << 20

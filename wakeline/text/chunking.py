@@ -47,10 +47,8 @@ def spans(text: str, budget: float, *, lead: int = 0) -> list[tuple[int, int]]:
     before = list(accumulate((estimate_tokens(text[a:b]) for a, b in pairwise(bounds)), initial=0.0))
 
     def weakness(at: int) -> tuple[float, int]:
-        heads = starts[at - 1] < lead
-        return _LINE + 0.5 if heads else strengths[at], crc32(
-            text[starts[at] : bounds[at + 1]].encode(errors="replace")
-        )
+        strength = _LINE + 0.5 if starts[at - 1] < lead else strengths[at]
+        return strength, crc32(text[starts[at] : bounds[at + 1]].encode(errors="replace"))
 
     # Of each run of parts that are joined, its first part knows its end, and its end knows its first part.
     end_of, first_of = list(range(1, len(bounds))), list(range(-1, len(starts)))

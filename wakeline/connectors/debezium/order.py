@@ -93,7 +93,7 @@ class Sequencer:
 
     @property
     def passed(self) -> tuple[str, ...]:
-        """None if several connectors share the prefix, as a position would not say whose it is."""
+        """Empty if several connectors share the prefix, as a position would not say whose it is."""
         if len(scopes := self._memory.names("stream:")) != 1:
             return ()
         stream = self._memory.of(f"stream:{scopes[0]}", _Stream)

@@ -10,7 +10,7 @@ from wakeline.connectors.direct.cascading import reach_of
 from wakeline.connectors.direct.database import Altered, ChangeLog, Event, Order, Position, RowChange, Transaction
 from wakeline.connectors.direct.mirrored import Mirrored, Tables
 from wakeline.connectors.direct.reading import Reading
-from wakeline.connectors.direct.streamed import IN_ORDER, Translator
+from wakeline.connectors.direct.translator import IN_ORDER, Translator
 from wakeline.domain.change import Cascade, Change, Noted, Truncate
 from wakeline.domain.links import is_plain
 from wakeline.domain.rules import Rules

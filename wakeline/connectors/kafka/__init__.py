@@ -1,1 +1,4 @@
-"""Reading every topic under a prefix."""
+"""Every topic under a prefix as a source.
+
+`watcher` finds the partitions, `fetcher` (or `spread`, with workers) reads them, and `backlog` orders their records.
+"""

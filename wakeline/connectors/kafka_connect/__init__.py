@@ -1,1 +1,1 @@
-"""Registering Debezium connectors with Kafka Connect."""
+"""Registering Debezium connectors with Kafka Connect, and checking their settings."""

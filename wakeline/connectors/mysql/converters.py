@@ -15,7 +15,7 @@ import numpy as np
 
 from wakeline.connectors.cells import Converter, as_float, as_json
 from wakeline.connectors.direct.table import Table
-from wakeline.connectors.mysql.binlog.documents import Document
+from wakeline.connectors.mysql.binlog.binary_json import Document
 from wakeline.connectors.mysql.binlog.table_map import Unpadded
 from wakeline.connectors.mysql.charsets import Charsets, Decoder
 from wakeline.connectors.mysql.types import INTEGER_BITS, NativeType

@@ -10,7 +10,7 @@ from wakeline.connectors.cells import Converter
 from wakeline.connectors.direct.database import ChangeLog, NoChangeLog, Position, Scan
 from wakeline.connectors.direct.table import Table
 from wakeline.connectors.finding import Finding
-from wakeline.connectors.mysql import checks
+from wakeline.connectors.mysql import checking
 from wakeline.connectors.mysql.binlog.log import Binlog
 from wakeline.connectors.mysql.catalog import Catalog
 from wakeline.connectors.mysql.converters import converters
@@ -53,14 +53,14 @@ class MySQL:
         return Reach(positions=self._server.positions(), forms=("binlog", "gtid"))
 
     def open_log(self, name: str, position: Position | None) -> ChangeLog:
-        if obstacles := list(checks.obstacles(self._server)):
+        if obstacles := list(checking.obstacles(self._server)):
             causes = " ".join(obstacle.message for obstacle in obstacles)
             raise NoChangeLog(causes, "\n".join(obstacle.fix for obstacle in obstacles if obstacle.fix))
         self.tables()  # the binlog may not name the columns
         return Binlog(self._server, self._catalog, self._scanner, name, position)
 
     def check(self, name: str | None, wanted: Callable[[Table], bool]) -> list[Finding]:
-        return checks.findings(self._server, [table for table in self.tables() if wanted(table)])
+        return checking.findings(self._server, [table for table in self.tables() if wanted(table)])
 
     def detach(self, name: str) -> list[str]:
         """The server keeps nothing for a reader of its binlog."""

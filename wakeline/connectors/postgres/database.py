@@ -12,7 +12,7 @@ from wakeline.connectors.direct.table import Table
 from wakeline.connectors.finding import Finding
 from wakeline.connectors.postgres import attachment, lookups, types
 from wakeline.connectors.postgres.catalog import Catalog
-from wakeline.connectors.postgres.check import findings
+from wakeline.connectors.postgres.checking import findings
 from wakeline.connectors.postgres.failures import translated
 from wakeline.connectors.postgres.log import PostgresLog
 from wakeline.connectors.postgres.names import Names, require_valid

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import psycopg
 from psycopg import errors
 
+from wakeline.connectors.direct.database import UNREADABLE_TABLE
 from wakeline.domain.errors import Unavailable, UsageError, WakelineError
 
 OUT_OF_REACH = (
@@ -56,7 +57,7 @@ def failure(error: psycopg.Error, table: str | None = None) -> WakelineError:
     if table is None:
         return WakelineError(f"Postgres refused a statement: {reason_for(error)}.", "The server's log has more.")
     remedy = "Mend it so that this role can select all of it, or exclude it."
-    return WakelineError(f"Postgres cannot read {table}: {reason_for(error)}.", remedy, code="unreadable_table")
+    return WakelineError(f"Postgres cannot read {table}: {reason_for(error)}.", remedy, code=UNREADABLE_TABLE)
 
 
 @contextmanager

@@ -33,10 +33,11 @@ class Hindrance(Struct, frozen=True):
 
 def identifying_columns(relation: Relation, partitions: Sequence[Relation]) -> tuple[str, ...] | None:
     """None for all. Each partition logs by its own replica identity, whatever its parent's is."""
-    identities = [leaf.identity() or () for leaf in _leaves(relation, partitions) or [relation]]
+    leaves = _leaves(relation, partitions) or [relation]
+    identities = [leaf.identity() or () for leaf in leaves]
     shown = [attribute for attribute in relation.attributes if attribute.readable]
     given = tuple(a.name for a in shown if not a.generated and all(a.name in identity for identity in identities))
-    is_full = all(leaf.replica_identity == "f" for leaf in _leaves(relation, partitions) or [relation])
+    is_full = all(leaf.replica_identity == "f" for leaf in leaves)
     return None if is_full and len(given) == len(shown) else given
 
 

@@ -49,14 +49,14 @@ def read_idle(session: Session, name: str) -> Slot | None:
     deadline = time.monotonic() + RELEASE_TIMEOUT
     while (slot := read(session, name)) and slot.fits and slot.user:
         if time.monotonic() > deadline:
-            raise Unavailable(*in_use(name, slot))
+            raise Unavailable(*_in_use(name, slot))
         time.sleep(0.05)
     if slot and not slot.fits:
         raise WakelineError(*foreign(name), code="foreign_slot")
     return slot
 
 
-def in_use(name: str, slot: Slot) -> tuple[str, str]:
+def _in_use(name: str, slot: Slot) -> tuple[str, str]:
     cause = f"The replication slot {name} is in use by the server's process {slot.user}."
     return cause, "Stop the other program that reads it. If that has died, Postgres frees the slot within a minute."
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from wakeline.domain.errors import Unavailable
 from wakeline.domain.model import ModelSpec
-from wakeline.text.embedding.api import CHECK_URL, Api
 from wakeline.text.embedding.batching import assemble, estimate_tokens, plan_batches, well_formed
 from wakeline.text.embedding.embedder import Urgency, Vectors
 from wakeline.text.embedding.prefixes import choose_prefixes
+from wakeline.text.openai_api import CHECK_URL, Api
 
 log = logging.getLogger(__name__)
 

@@ -43,8 +43,6 @@ class Record(Struct, gc=False):
 
 
 class Dump:
-    """`reader` is the id by which the server knows us. With none, it displaces nobody and ends at the log's end."""
-
     def __init__(self, server: Server, command: int, request: bytes, mariadb_gtids: str | None = None) -> None:
         self._session = server.connect()
         self._buffer = bytearray()
@@ -64,6 +62,7 @@ class Dump:
 
     @classmethod
     def from_file(cls, server: Server, file: str, offset: int, reader: int = 0) -> Self:
+        """`reader` is our id on the server. With none, we displace nobody, and the dump ends at the log's end."""
         return cls(server, COMMAND.COM_BINLOG_DUMP, struct.pack("<IHI", offset, 0, reader) + file.encode())
 
     @classmethod

@@ -9,7 +9,7 @@ from pymysqlreplication.constants import FIELD_TYPE as CODE
 from wakeline.connectors.direct.database import Cells
 from wakeline.connectors.direct.table import Table
 from wakeline.connectors.mysql.binlog import packed
-from wakeline.connectors.mysql.binlog.documents import Document
+from wakeline.connectors.mysql.binlog.binary_json import Document
 from wakeline.connectors.mysql.binlog.dump import Record, inflated
 from wakeline.connectors.mysql.binlog.table_map import TableMap
 from wakeline.connectors.mysql.types import layout

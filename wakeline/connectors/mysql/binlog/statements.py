@@ -140,6 +140,5 @@ def _session_settings(status: bytes) -> tuple[int, int]:
         if status[at] == _SQL_MODE:
             sql_mode = int.from_bytes(status[at + 1 : at + 9], "little")
         at += 1 + _STATUS_SIZES.get(status[at], 1 + status[at + 1])
-    return sql_mode, int.from_bytes(status[at + 1 : at + 3], "little") if status[
-        at : at + 1
-    ] == b"%c" % _CHARSETS else 0
+    has_charsets = at < len(status) and status[at] == _CHARSETS
+    return sql_mode, int.from_bytes(status[at + 1 : at + 3], "little") if has_charsets else 0

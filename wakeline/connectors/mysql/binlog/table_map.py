@@ -10,7 +10,7 @@ from msgspec import Struct
 from pymysqlreplication.constants import FIELD_TYPE as CODE
 
 from wakeline.connectors.mysql.binlog import packed
-from wakeline.connectors.mysql.binlog.documents import Document
+from wakeline.connectors.mysql.binlog.binary_json import Document
 
 Reader = Callable[[bytes, int], tuple[Any, int]]
 """Takes an event and a place in it, and gives the cell there and the place after it."""
