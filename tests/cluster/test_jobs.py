@@ -18,7 +18,7 @@ from wakeline.connectors.debezium.avro import AvroSchema, Registry
 from wakeline.connectors.debezium.wire import Wire
 from wakeline.connectors.documents import spread
 from wakeline.connectors.documents.pool import Pool
-from wakeline.connectors.kafka import backlog, clients, parcels
+from wakeline.connectors.kafka import backlog, parcels
 from wakeline.connectors.kafka.fetch_job import FetchJob, Post
 from wakeline.connectors.kafka.reader import Cursor
 from wakeline.connectors.kafka.watcher import Watcher
@@ -80,7 +80,7 @@ def test_avro_comes_through_workers_with_its_values(program, kafka, churn, regis
 def test_a_worker_reads_only_the_writers_topic_and_takes_up_new_settings(kafka, churn):
     source, at = SourceConfig(url=churn.url), TopicPartition(churn.topic("flat"), 0)
     kafka.produce(at.topic, [(1, 2)], 0)
-    with closing(Watcher(clients.client_settings("shop", source), churn.prefix, churn.prefix)) as watcher:
+    with closing(Watcher("shop", source)) as watcher:
         extents = watcher.survey().partitions
     job, namesake = (
         FetchJob("shop", {at: Cursor(extents[TopicPartition(topic, 0)].topic_id, 0, 1, True)}, 1 << 20)

@@ -8,8 +8,8 @@ import threading
 import pytest
 from pydantic import ValidationError
 
+from tests.ranking.scorers import install_scorers
 from wakeline.config.assistants import LlmConfig, RerankConfig
-from wakeline.domain.errors import Unavailable
 from wakeline.ranking.assistants import Candidate, Reranker, judge, respite, split_query
 
 
@@ -24,15 +24,7 @@ class Scripted:
 
 @pytest.fixture(autouse=True)
 def models(monkeypatch):
-    models = {"fast": Scripted(1), "contrary": Scripted(-1)}
-
-    def load(name, device):
-        if name not in models:
-            raise Unavailable("No such model.", "Check its name.")
-        return models[name]
-
-    monkeypatch.setattr(judge, "load_scorer", load)
-    return models
+    return install_scorers(monkeypatch, fast=Scripted(1), contrary=Scripted(-1))
 
 
 @pytest.fixture(autouse=True)

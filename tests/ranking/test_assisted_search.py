@@ -7,8 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from tests.ranking.library import filler, paragraph
-from wakeline.domain.errors import Unavailable
-from wakeline.ranking.assistants import judge
+from tests.ranking.scorers import install_scorers
 
 RERANK = '[search.rerank]\nmodel = "fast"\n'
 PLAIN = ["a.txt", "b.txt", "c.txt"]
@@ -25,15 +24,7 @@ class Scorer:
 
 @pytest.fixture
 def scorers(monkeypatch):
-    scorers = {"fast": Scorer("vinegar"), "deep": Scorer("lemon")}
-
-    def load(name, device):
-        if name not in scorers:
-            raise Unavailable("No such model.", "Check its name.")
-        return scorers[name]
-
-    monkeypatch.setattr(judge, "load_scorer", load)
-    return scorers
+    return install_scorers(monkeypatch, fast=Scorer("vinegar"), deep=Scorer("lemon"))
 
 
 class Chat(BaseHTTPRequestHandler):

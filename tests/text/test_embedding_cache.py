@@ -15,7 +15,7 @@ from wakeline.text.embedding.exporter import NotExported, Unsuitable
 def exports(tmp_path, monkeypatch):
     names = []
 
-    def run_export(name, folder):
+    def run_export(name, folder, recipe):
         names.append(name)
         (folder / "model.onnx").write_text("weights")
         if name == "unsuitable":

@@ -10,6 +10,7 @@ import xxhash
 from fastavro.schema import SchemaParseException
 
 from wakeline.config.addresses import without_credentials
+from wakeline.config.sections import SourceConfig
 from wakeline.connectors.cells import MISREAD
 from wakeline.connectors.debezium.types import Field
 from wakeline.domain.errors import Unavailable, Undecodable, UsageError
@@ -86,6 +87,11 @@ class Registry:
                 code="unknown_schema",
             )
         raise Unavailable(f"The schema registry at {self._where} answered {response.status_code}.", remedy)
+
+
+def open_registry(source: SourceConfig | None) -> Registry | None:
+    """The one that its config names, if it does."""
+    return Registry(source.schema_registry, source.schema_registry_ca) if source and source.schema_registry else None
 
 
 def _to_connect(avro: Any, named: dict[str, Field], namespace: str = "") -> Field:

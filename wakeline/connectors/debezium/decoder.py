@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from wakeline.config import SourceConfig
 from wakeline.connectors.cells import MISREAD
 from wakeline.connectors.debezium import ddl, order, payloads
-from wakeline.connectors.debezium.avro import Registry
+from wakeline.connectors.debezium.avro import open_registry
 from wakeline.connectors.debezium.events import DDL, Event, Origin, Row, read_event
 from wakeline.connectors.debezium.memory import Memory
 from wakeline.connectors.debezium.rows import Table, key_values, row_shape
@@ -48,8 +48,7 @@ class _Tables(Struct, omit_defaults=True):
 class Decoder:
     def __init__(self, source: str, prefix: str, rules: Rules, state: dict[str, Any], config: SourceConfig | None):
         self._source, self._prefix, self._rules = source, prefix, rules
-        url = config and config.schema_registry
-        self._registry = Registry(url, config.schema_registry_ca) if config and url else None
+        self._registry = open_registry(config)
         self._wire = Wire(self._registry)
         self._memory = Memory(state)
         self._sequencer = order.Sequencer(self._memory, sweeps=config is None or config.snapshots == "complete")

@@ -10,7 +10,6 @@ from wakeline.config import SourceConfig
 from wakeline.config.addresses import without_credentials
 from wakeline.connectors.direct.engines import open_database
 from wakeline.connectors.finding import Finding
-from wakeline.connectors.kafka.clients import client_settings
 from wakeline.connectors.kafka.watcher import Watcher
 from wakeline.connectors.kafka_connect.audit import shortcomings
 from wakeline.connectors.kafka_connect.rest import KafkaConnect
@@ -18,7 +17,7 @@ from wakeline.connectors.kafka_connect.rest import KafkaConnect
 
 def check_kafka(name: str, source: SourceConfig) -> Iterator[Finding]:
     prefix = source.address.prefix
-    with closing(Watcher(client_settings(name, source), prefix, source.group or f"wakeline-{name}")) as watcher:
+    with closing(Watcher(name, source)) as watcher:
         topics = {partition.topic for partition in watcher.survey().partitions}
     if topics:
         yield Finding("ok", f"Kafka answers. Topics under {prefix}: {len(topics)}.")

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer
-from kafka.errors import AuthorizationError, KafkaConfigurationError, KafkaError
+from kafka.errors import AuthorizationError, CorruptRecordError, KafkaConfigurationError, KafkaError
 
 from wakeline.config import SourceConfig
 from wakeline.domain.errors import Unavailable, UsageError, WakelineError
 from wakeline.domain.names import choose_from
 
+_HELD_BYTES = 64 << 20
 _SETTINGS: dict[str, type | tuple[str, ...]] = {
     "security_protocol": ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"),
     "sasl_mechanism": ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "GSSAPI", "AWS_MSK_IAM"),
@@ -103,6 +104,11 @@ def open_admin(settings: dict[str, Any]) -> Any:
     return _open(KafkaAdminClient, settings)
 
 
+def capacity_for(partitions: int) -> int:
+    """How many bytes of each partition to fetch and hold, so that many partitions do not fill the memory."""
+    return max(64 << 10, min(4 << 20, _HELD_BYTES // partitions))
+
+
 def open_consumer(settings: dict[str, Any], partition_bytes: int) -> Any:
     """It belongs to no group: the log says where to resume."""
     reading = {
@@ -122,6 +128,8 @@ def release(client: Any) -> None:
 
 
 def explained(error: KafkaError, settings: dict[str, Any]) -> WakelineError:
+    if isinstance(error, CorruptRecordError):
+        return Unavailable("Kafka sent a record that fails its checksum.", "Check the broker's disks.")
     if isinstance(error, AuthorizationError):
         return Unavailable(
             f"Kafka at {_brokers(settings)} denies access ({type(error).__name__}).",

@@ -23,7 +23,6 @@ from wakeline.domain.errors import WakelineError
 from wakeline.domain.positions import Reach, forms_of
 
 _BATCH_SECONDS = 0.4
-_HELD_BYTES = 64 << 20
 _GAP_REMEDY = (
     "Changes in between are lost to this index. Have Debezium take a new snapshot (stop the connector, delete its "
     "offsets, resume it), then run this command once with --accept-gap."
@@ -58,12 +57,12 @@ class KafkaConnector:
         self.remark: str | None = None
         with ExitStack() as resources:
             resources.callback(decoder.close)
-            self._watcher = Watcher(self._settings, self._prefix, source.group or f"wakeline-{name}")
+            self._watcher = Watcher(name, source)
             resources.callback(self._watcher.close)
             self._survey = Survey(0, {})
             self._unreached: deque[Survey] = deque(maxlen=600)
             partitions = len(self._watcher.survey().partitions)
-            self._capacity = max(64 << 10, min(4 << 20, _HELD_BYTES // (partitions + 1)))
+            self._capacity = clients.capacity_for(partitions + 1)
             self._fetcher = (
                 SpreadFetcher(self._settings, self._capacity, name, workers, self._watcher.hurry)
                 if workers

@@ -11,7 +11,7 @@ from kafka.errors import KafkaError
 from msgspec import Struct
 
 from wakeline.config import SourceConfig
-from wakeline.connectors.debezium.avro import Registry
+from wakeline.connectors.debezium.avro import Registry, open_registry
 from wakeline.connectors.kafka import clients, parcels
 from wakeline.connectors.kafka.reader import WAIT_MS, Cursor, Read, Reader
 from wakeline.connectors.workers import Kit
@@ -71,7 +71,7 @@ class Post:
     def _configure(self, name: str, source: SourceConfig) -> None:
         self.close()
         self._settings = clients.client_settings(name, source)
-        self._registry = Registry(source.schema_registry, source.schema_registry_ca) if source.schema_registry else None
+        self._registry = open_registry(source)
         self._source = source
 
     def _read(self, job: FetchJob) -> dict[TopicPartition, Read]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from kafka import TopicPartition
-from kafka.errors import CorruptRecordError, KafkaError, LogTruncationError, OffsetOutOfRangeError
+from kafka.errors import KafkaError, LogTruncationError, OffsetOutOfRangeError
 
 from wakeline.connectors.kafka import clients
 from wakeline.domain.errors import Unavailable
@@ -41,8 +41,6 @@ class Reader:
         except (OffsetOutOfRangeError, LogTruncationError):
             # Connecting anew compares each offset with what the broker holds, and names the gap.
             raise Unavailable("Kafka no longer holds an offset that was being read.") from None
-        except CorruptRecordError:
-            raise Unavailable("Kafka sent a record that fails its checksum.", "Check the broker's disks.") from None
         except KafkaError as error:
             raise clients.explained(error, self._settings) from None
 

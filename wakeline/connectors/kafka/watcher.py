@@ -5,12 +5,13 @@ It has a thread and a connection of its own, as a broker answers nothing else on
 
 import threading
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kafka import OffsetAndMetadata, TopicPartition
 from kafka.admin import OffsetSpec
 from kafka.errors import KafkaError, NoError
 
+from wakeline.config.sections import SourceConfig
 from wakeline.connectors.kafka import clients
 from wakeline.domain.errors import Unavailable, WakelineError
 
@@ -32,9 +33,10 @@ class Survey(NamedTuple):
 
 
 class Watcher:
-    def __init__(self, settings: dict[str, Any], prefix: str, group: str) -> None:
-        self._settings, self._prefix, self._group = settings, prefix, group
-        self._admin = clients.open_admin(settings)
+    def __init__(self, name: str, source: SourceConfig) -> None:
+        self._settings = clients.client_settings(name, source)
+        self._prefix, self._group = source.address.prefix, source.group or f"wakeline-{name}"
+        self._admin = clients.open_admin(self._settings)
         self._survey = Survey(0, {})
         self._error: WakelineError | None = None
         self._closing = threading.Event()
@@ -43,7 +45,7 @@ class Watcher:
         self._durable: dict[TopicPartition, int] = {}
         self._committed: dict[TopicPartition, int] = {}
         self.commit_fault: str | None = None
-        self._thread = threading.Thread(target=self._watch, name=f"watch-{prefix}", daemon=True)
+        self._thread = threading.Thread(target=self._watch, name=f"watch-{self._prefix}", daemon=True)
         self._thread.start()
 
     def survey(self) -> Survey:

@@ -2,7 +2,7 @@
 
 from wakeline.config import SourceConfig
 from wakeline.connectors.connector import State
-from wakeline.connectors.debezium.avro import Registry
+from wakeline.connectors.debezium.avro import open_registry
 from wakeline.connectors.debezium.events import read_event
 from wakeline.connectors.debezium.memory import Memory
 from wakeline.connectors.debezium.order import provenance
@@ -16,8 +16,7 @@ class Cutoff:
 
     def __init__(self, until: int, state: State, config: SourceConfig | None) -> None:
         self._until = until
-        url = config and config.schema_registry
-        self._registry = Registry(url, config.schema_registry_ca) if config and url else None
+        self._registry = open_registry(config)
         self._wire, self._memory = Wire(self._registry), Memory(dict(state))
         self._latest = 0
 

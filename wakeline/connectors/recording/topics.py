@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any
 
 from kafka import TopicPartition
-from kafka.errors import CorruptRecordError, KafkaError, LogTruncationError, OffsetOutOfRangeError
+from kafka.errors import KafkaError, LogTruncationError, OffsetOutOfRangeError
 
 from wakeline.config import SourceConfig
 from wakeline.connectors.kafka import clients
@@ -19,7 +19,6 @@ from wakeline.connectors.recording.lines import Line
 from wakeline.domain.errors import Unavailable, UsageError, WakelineError
 from wakeline.domain.names import choose_from
 
-_HELD_BYTES = 64 << 20
 _WAIT_MS = 100
 _SILENCE_SECONDS = 20
 _TIMESTAMP_TYPES = {0: "create", 1: "logappend"}
@@ -132,18 +131,16 @@ def _size(record: Any) -> int:
 def open_range(name: str, source: SourceConfig, first: Bound, last: Bound) -> Iterator[Range]:
     """It joins no group and commits no offset."""
     settings, prefix = clients.client_settings(name, source), source.address.prefix
-    with closing(Watcher(settings, prefix, source.group or f"wakeline-{name}")) as watcher:
+    with closing(Watcher(name, source)) as watcher:
         extents = watcher.survey().partitions
     if not extents:
         raise UsageError(f"No topic begins with {prefix!r}.", "Check the prefix, and this user's right to DESCRIBE.")
-    capacity = max(64 << 10, min(4 << 20, _HELD_BYTES // len(extents)))
+    capacity = clients.capacity_for(len(extents))
     consumer = clients.open_consumer(settings, capacity)
     try:
         yield Range(consumer, extents, capacity, first, last)
     except (OffsetOutOfRangeError, LogTruncationError):
         raise WakelineError("Records expired while they were being read.", "Begin later, with --from.") from None
-    except CorruptRecordError:
-        raise Unavailable("Kafka sent a record that fails its checksum.", "Check the broker's disks.") from None
     except KafkaError as error:
         raise clients.explained(error, settings) from None
     finally:

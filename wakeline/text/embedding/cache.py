@@ -5,6 +5,7 @@ folder is simply exported again, and nothing needs an fsync.
 """
 
 import fcntl
+import hashlib
 import logging
 import os
 import re
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 _FORMAT = 1  # raise it when an export's contents change
 _MANIFEST = "manifest.json"
+_EMBEDDER = "wakeline.text.embedding.export"
 
 
 class _Manifest(msgspec.Struct):
@@ -74,10 +76,7 @@ def _build(name: str, folder: Path, source: str, recipe: str) -> _Manifest:
         staged = Path(scratch) / "export"
         staged.mkdir()
         try:
-            if recipe:
-                run_export(name, staged, recipe)
-            else:
-                run_export(name, staged)
+            run_export(name, staged, recipe or _EMBEDDER)
             manifest = _Manifest(source, {file.name: _checksum(file) for file in staged.iterdir()})
         except Unsuitable as reason:
             shutil.rmtree(staged)
@@ -104,11 +103,8 @@ def _fingerprint(name: str) -> str:
 
 
 def _checksum(file: Path) -> str:
-    digest = xxhash.xxh3_64()
     with file.open("rb") as stream:
-        while block := stream.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(stream, xxhash.xxh3_64).hexdigest()
 
 
 def _libraries() -> str:

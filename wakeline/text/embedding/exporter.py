@@ -11,7 +11,6 @@ from pathlib import Path
 from wakeline.domain.errors import Unavailable
 
 _OUTCOME = "outcome.json"
-_EMBEDDER = "wakeline.text.embedding.export"
 
 
 class NotExported(Exception):
@@ -22,7 +21,7 @@ class Unsuitable(NotExported):
     """Another try would end the same way."""
 
 
-def run_export(name: str, folder: Path, recipe: str = _EMBEDDER) -> None:
+def run_export(name: str, folder: Path, recipe: str) -> None:
     """Fill `folder` by the `export` function of the module named `recipe`.
 
     Raises `NotExported`, or `Unavailable` if the model itself cannot be had.
@@ -49,7 +48,7 @@ def run_export(name: str, folder: Path, recipe: str = _EMBEDDER) -> None:
             raise NotExported(reason)
 
 
-def _attempt(name: str, folder: Path, recipe: str = _EMBEDDER) -> list[str]:
+def _attempt(name: str, folder: Path, recipe: str) -> list[str]:
     try:
         reason = import_module(recipe).export(name, folder)
     except Unavailable as error:
@@ -68,5 +67,5 @@ def _exit_with_parent() -> None:
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _folder = Path(sys.argv[2])
-    (_folder / _OUTCOME).write_text(json.dumps(_attempt(sys.argv[1], _folder, *sys.argv[3:])))
+    (_folder / _OUTCOME).write_text(json.dumps(_attempt(sys.argv[1], _folder, sys.argv[3])))
     os._exit(0)  # tearing torch down takes a second
