@@ -49,6 +49,12 @@ def test_a_url_is_decoded_and_keeps_its_tls_mode():
     assert printed("mysql://u@db/shop?sslmode=require", "--kafka", "k:1")["database.ssl.mode"] == "required"
 
 
+def test_a_plus_in_an_option_stays_a_plus_as_in_a_source_url():
+    assert (
+        printed("postgresql://u@db/shop?sslrootcert=/certs/a+b%20c.pem")["database.sslrootcert"] == "/certs/a+b c.pem"
+    )
+
+
 def test_names_that_must_be_altered_stay_distinct_and_valid():
     names = ["shop", "Shop", "a-b", "a_b", "a.b", "상점", "창고", "x" * 62 + "1", "x" * 62 + "2"]
     slots = {printed(f"postgresql://u@db/{name}")["slot.name"] for name in names}
@@ -74,7 +80,9 @@ def test_print_masks_secrets_but_not_references_to_them():
         (["oracle://u:s3cret@db/shop"], "postgresql://"),
         (["postgresql://u:s3cret/x@db/shop"], "percent-encode"),
         (["postgresql://u:12/s3cret@db/shop"], "percent-encode"),
-        (["postgresql://u:s3cret@db"], "a database"),
+        (["postgresql://u:s3cret@db"], "no database"),
+        (["postgresql://db/shop"], "a user"),
+        (["mariadb://u:s3cret@db/shop"], "mysql://"),
         (["postgresql://u@db/shop?password=s3cret"], "sslmode"),
         (["mysql://u:s3cret@db/shop"], "--kafka"),
         (["mysql://u@db/shop", "--kafka", "kafka://k:1"], "HOST:PORT"),

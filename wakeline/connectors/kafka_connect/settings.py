@@ -4,8 +4,8 @@ import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, unquote, urlsplit
 
+from wakeline.config.databases import database_address
 from wakeline.domain.errors import UsageError
 
 POSTGRES = "io.debezium.connector.postgresql.PostgresConnector"
@@ -60,7 +60,7 @@ _COMMON = {
 
 @dataclass(frozen=True)
 class Database:
-    """What a database URL says, percent-decoded."""
+    """A `DatabaseAddress` with every part that Debezium needs."""
 
     connector_class: str
     host: str
@@ -73,25 +73,19 @@ class Database:
 
 def parse_database_url(url: str) -> Database:
     """No error quotes the URL: in a malformed one, any part may be a piece of the password."""
-    try:
-        parts = urlsplit(url)
-        port = parts.port
-    except ValueError:
-        raise UsageError("The database URL is malformed.", _URL_FORM) from None
-    connector_class = _SCHEMES.get(parts.scheme)
-    if connector_class is None or parts.fragment or "@" in parts.path + parts.query:
+    if (connector_class := _SCHEMES.get(url.partition("://")[0])) is None or "://" not in url:
         raise UsageError("The database URL is malformed.", _URL_FORM)
-    name = unquote(parts.path.strip("/"))
-    if not (parts.hostname and parts.username and name):
+    address = database_address(url)
+    if not (address.host and address.user):
         raise UsageError("The database URL needs a user, a host and a database.", _URL_FORM)
-    options = dict(parse_qsl(parts.query))
+    options = {name: value for name, value in address.options.items() if value}
     if not options.keys() <= _URL_OPTIONS[connector_class].keys():
         raise UsageError(
             "The database URL has an unknown parameter.",
             f"It may have {', '.join(_URL_OPTIONS[connector_class])}; give any other setting with --set.",
         )
-    user, password = unquote(parts.username), unquote(parts.password or "")
-    return Database(connector_class, parts.hostname, port or _PORTS[connector_class], name, user, password, options)
+    port, password = address.port or _PORTS[connector_class], address.password or ""
+    return Database(connector_class, address.host, port, address.database, address.user, password, options)
 
 
 def connector_settings(
