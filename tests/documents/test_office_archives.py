@@ -5,14 +5,12 @@ import pytest
 from hwpx.hwp5.cfb import build_compound_file
 
 from wakeline.connectors.documents import archives
+from wakeline.connectors.documents.parsing import parse
 from wakeline.connectors.documents.prose import hangul, slides, word
 from wakeline.domain.errors import Undecodable
 
 REFUSED = {
     "password": (build_compound_file([("EncryptedPackage", b"x")]), "encrypted"),
-    "fasoo": (b"\x9b DRMONE  This Document is encrypted", "encrypted"),
-    "softcamp": (b"SCDSA004\0\0", "encrypted"),
-    "nasca": (b"<## NASCA DRM FILE - VER1.00 ##>", "encrypted"),
     "renamed doc": (build_compound_file([("WordDocument", b"x")]), "unsupported"),
 }
 
@@ -30,6 +28,22 @@ def test_wrapped_files_are_refused(reader, case):
     with pytest.raises(Undecodable) as refused:
         reader.read(io.BytesIO(content))
     assert refused.value.code == code
+
+
+@pytest.mark.parametrize("format", ["docx", "pptx", "hwp", "pdf", "xlsx", "csv", "txt"])
+@pytest.mark.parametrize(
+    ("header", "product"),
+    [
+        (b"\x9b DRMONE  This Document is encrypted", "Fasoo"),
+        (b"SCDSA004\0\0", "SoftCamp"),
+        (b"<## NASCA DRM FILE - VER1.00 ##>", "NASCA"),
+        (b"<DOCUMENT SAFER V2010 R2>", "MarkAny"),
+    ],
+)
+def test_a_file_of_any_kind_under_drm_is_refused_by_the_products_name(header, product, format):
+    refusal = parse(io.BytesIO(header), f"plan.{format}", format, io.BytesIO())
+    assert refusal.reason == "encrypted"
+    assert product in refusal.message
 
 
 def test_the_unpacked_size_is_limited_but_pictures_do_not_count(monkeypatch):

@@ -13,7 +13,12 @@ from wakeline.domain.errors import Undecodable
 OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 ZIP = b"PK\x03\x04"
 
-_DRM_HEADERS = {b"\x9b DRMONE": "Fasoo", b"SCDSA0": "SoftCamp", b"<## NASCA DRM": "NASCA"}
+_DRM_HEADERS = {
+    b"\x9b DRMONE": "Fasoo",
+    b"SCDSA0": "SoftCamp",
+    b"<## NASCA DRM": "NASCA",
+    b"<DOCUMENT SAFER": "MarkAny",
+}
 _ZIP_PASSWORD_FLAG = 1
 _MEDIA = re.compile(r"\.(png|jpe?g|gif|bmp|tiff?|[ew]mf|mp[34]|m4[av]|mov|avi|wmv|wav)$", re.IGNORECASE)
 """Never read, so they do not count."""
@@ -21,7 +26,6 @@ _MEDIA = re.compile(r"\.(png|jpe?g|gif|bmp|tiff?|[ew]mf|mp[34]|m4[av]|mov|avi|wm
 
 def check_office(file: BinaryIO) -> None:
     """Raises if the file is locked or unpacks to too much. Damage is left for its reader to report."""
-    check_drm(file)
     header = header_of(file)
     try:
         if header.startswith(OLE):
@@ -38,7 +42,7 @@ def check_office(file: BinaryIO) -> None:
 
 
 def check_drm(file: BinaryIO) -> None:
-    """These products wrap a file of any kind, and keep its name."""
+    """These products wrap a file of any kind, and keep its name. So this comes before any reader."""
     header = header_of(file)
     for mark, product in _DRM_HEADERS.items():
         if header.startswith(mark):

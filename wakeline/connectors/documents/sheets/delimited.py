@@ -5,7 +5,7 @@ import re
 from collections.abc import Generator, Iterator
 from typing import BinaryIO, TextIO
 
-from wakeline.connectors.documents.archives import OLE, ZIP, check_drm, header_of
+from wakeline.connectors.documents.archives import OLE, ZIP, header_of
 from wakeline.connectors.documents.content import Sheet
 from wakeline.connectors.documents.decoding import encoding_of
 from wakeline.connectors.documents.sheets.grid import sheet_of
@@ -28,7 +28,6 @@ class _UnclosedQuote(Undecodable):
 
 
 def read(file: BinaryIO, format: str) -> Iterator[Sheet]:
-    check_drm(file)
     if header_of(file).startswith((ZIP, OLE)):
         raise Undecodable("It is a workbook or an archive, not text.", "Make its name end in .xlsx, or unpack it.")
     csv.field_size_limit(LONGEST_CELL)

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from wakeline.connectors.documents.archives import under_drm
 from wakeline.connectors.documents.content import Block, Prose
 from wakeline.connectors.documents.prose.pdf import headings
 from wakeline.connectors.documents.prose.pdf.joints import Joints
@@ -51,8 +52,8 @@ def read(file: BinaryIO) -> Prose:
 
 def _opened(file: BinaryIO) -> pdfium.PdfDocument:
     if b"%PDF-" not in (head := file.read(1024)):
-        if re.search(rb"DRM|SCDSA|DOCUMENT ?SAFER", head[:128]):
-            raise Undecodable("It is under DRM.", "Bring a copy that is released from it.", code="encrypted")
+        if re.search(rb"DRM|SCDSA|DOCUMENT ?SAFER", head[:128]):  # looser than `check_drm`, as it is no PDF anyway
+            raise under_drm()
         raise Undecodable("It is not a PDF.", "Give it the ending of its real format.")
     # PDFium would open what is left of a file, and give the lost pages as blank ones.
     file.seek(max(file.seek(0, os.SEEK_END) - (1 << 20), 0))
