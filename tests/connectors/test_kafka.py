@@ -1,11 +1,16 @@
 """The Kafka source, against a real broker."""
 
 import secrets
+from contextlib import closing
 
 import pytest
+from kafka import KafkaConsumer, TopicPartition
 
 from tests.connectors.test_values import MONEY
 from tests.debezium import Stream
+from tests.servers.process import wait_until
+from wakeline.config.sections import SourceConfig
+from wakeline.connectors.kafka.watcher import Watcher
 
 pytestmark = pytest.mark.servers
 
@@ -51,6 +56,19 @@ def test_topics_and_partitions_that_appear_later_are_read_and_a_group_sees_the_o
     service.wait(lambda: kafka.committed(f"wakeline-{topics.prefix}") == offsets, "the group's offsets")
     assert service.stop() == 0
     assert ids(program) == [1, 2, 3]
+
+
+def test_the_remark_on_a_group_that_a_consumer_has_joined_ends_when_it_leaves(kafka, topics):
+    topics.send_notes([1])
+    group = f"{topics.prefix}-lag"
+    with closing(Watcher("shop", SourceConfig(url=topics.url, group=group))) as watcher:
+        joining = {"bootstrap_servers": kafka.address, "group_id": group, "enable_auto_commit": False}
+        with closing(KafkaConsumer(topics.notes, **joining)) as member:
+            wait_until(lambda: member.poll(timeout_ms=100) or member.assignment(), "the consumer to join")
+            watcher.note_durable({TopicPartition(topics.notes, 0): 1})
+            assert group in wait_until(lambda: watcher.commit_fault, "the remark")
+        wait_until(lambda: kafka.committed(group) == {(topics.notes, 0): 1}, "the group's offsets")
+    assert watcher.commit_fault is None
 
 
 def test_sync_once_resumes_from_the_log_and_reads_every_compression(program, kafka, topics):

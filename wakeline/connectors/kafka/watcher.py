@@ -111,7 +111,7 @@ class Watcher:
             except KafkaError as error:
                 faults = {type(error)}
             if not faults:
-                self._committed = durable
+                self._committed, self.commit_fault = durable, None
                 return
             if lasting := [fault.__name__ for fault in faults if not fault.retriable]:
                 self.commit_fault = (
