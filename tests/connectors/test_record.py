@@ -11,6 +11,7 @@ from kafka import KafkaProducer
 from tests.debezium import Stream
 from tests.servers import install
 from wakeline.config import SourceConfig
+from wakeline.connectors.kafka import clients
 from wakeline.connectors.recording import topics as reading
 from wakeline.connectors.recording.bounds import bound_of
 from wakeline.connectors.recording.compression import read_lines
@@ -102,7 +103,7 @@ def test_a_range_is_cut_by_times_or_offsets_and_merged_by_time(kafka, prefix):
 
 
 def test_partitions_larger_than_what_is_held_are_merged_and_aborted_records_left_out(kafka, prefix, monkeypatch):
-    monkeypatch.setattr(reading, "_HELD_BYTES", 0)
+    monkeypatch.setattr(clients, "_HELD_BYTES", 0)
     for start, name in enumerate("ab"):
         kafka.create_topic(f"{prefix}.{name}")
         send(kafka, f"{prefix}.{name}", [(None, b"x" * 2000, [])] * 300, step=2, start=start)
