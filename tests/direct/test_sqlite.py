@@ -57,6 +57,15 @@ def test_the_insides_of_a_full_text_index_and_a_broken_view_are_left_out(live):
     assert live.records() == {'shop."a.`b"/1': {"id": 1, "twice": 2}}
 
 
+def test_a_foreign_key_to_what_cannot_be_read_does_not_stop_the_source(live):
+    live.sql("""
+        CREATE TABLE child (id INTEGER PRIMARY KEY, parent int REFERENCES broken (id));
+        CREATE TABLE gone (id); CREATE VIEW broken AS SELECT id FROM gone; DROP TABLE gone""")
+    live.sql("PRAGMA foreign_keys = OFF; INSERT INTO child VALUES (1, 2)")
+    live.settle()
+    assert live.records() == {"shop.child/1": {"id": 1, "parent": 2}}
+
+
 @pytest.mark.on("sqlite-journal")
 def test_a_file_that_goes_missing_is_an_outage_and_one_put_in_its_place_is_followed(live, tmp_path):
     live.sql("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")

@@ -17,17 +17,29 @@ _COLUMNS = 'SELECT name, type, "notnull", pk FROM pragma_table_xinfo(?) WHERE hi
 
 def read_tables(db: sqlite3.Connection) -> list[Table]:
     listed = db.execute(_TABLES).fetchall()
-    names = {name.lower(): name for name, _ in listed}
-    return [_table(db, name, kind != "table", names) for name, kind in listed]
+    faults = {name: _fault(db, name) for name, _ in listed}
+    names = {name.lower(): name for name, fault in faults.items() if not fault}
+    return [
+        Table((name,), name, (), (), view=kind != "table", unreadable=faults[name])
+        if faults[name]
+        else _table(db, name, kind != "table", names)
+        for name, kind in listed
+    ]
 
 
-def _table(db: sqlite3.Connection, name: str, view: bool, names: dict[str, str]) -> Table:
+def _fault(db: sqlite3.Connection, name: str) -> str | None:
+    """A view may name a table that has gone, and a virtual table may need an extension."""
     try:
-        columns = db.execute(_COLUMNS, (name,)).fetchall()
+        db.execute(_COLUMNS, (name,)).fetchall()
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
             raise
-        return Table((name,), name, (), (), view=view, unreadable=f"SQLite says {error}")
+        return f"SQLite says {error}"
+    return None
+
+
+def _table(db: sqlite3.Connection, name: str, view: bool, names: dict[str, str]) -> Table:
+    columns = db.execute(_COLUMNS, (name,)).fetchall()
     primary, required = _primary_key(db, name), {column for column, _, not_null, _ in columns if not_null}
     return Table(
         path=(name,),
@@ -56,7 +68,7 @@ def _unique_keys(db: sqlite3.Connection, table: str, required: set[str]) -> list
 
 
 def _references(db: sqlite3.Connection, table: str, names: dict[str, str]) -> list[Reference]:
-    """A parent and its columns are named in any case, need not exist, and default to its primary key."""
+    """A parent and its columns are named in any case, need not exist or be readable, and default to its primary key."""
     parts = db.execute(
         'SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?) ORDER BY id DESC, seq', (table,)
     )
