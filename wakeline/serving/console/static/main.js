@@ -26,7 +26,7 @@ function show() {
   signOut.hidden = !hasToken();
   document.title = `${name[0].toUpperCase()}${name.slice(1)} · wakeline`;
   main.replaceChildren(PAGES.get(name)(parameters, visit.signal));
-  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  (main.querySelector("#query") ?? main).focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 

@@ -19,7 +19,7 @@ export function searchPage(parameters, visit) {
   let limit = PAGE;
 
   const query = h("input", {
-    id: "query", type: "search", value: parameters.q, autofocus: true, autocomplete: "off", maxlength: 4000,
+    id: "query", type: "search", value: parameters.q, autocomplete: "off", maxlength: 4000,
     placeholder: "Search in Korean or English", "aria-label": "Search", oninput: () => changed(TYPING_MS),
   });
   const picker = h("select", { onchange: () => ((collection = picker.value), changed()) });
@@ -128,22 +128,24 @@ function result(found, asOf) {
     h("h2", recordLink(found.id, asOf, stored(found.title || found.id, found.title_highlights))),
     h("p.id", stored(found.id)),
     found.outdated && h("p.problem", `Outdated. ${found.outdated}`),
-    [withoutTitle(found), ...found.more].map(passage),
+    [found, ...found.more].map((excerpt) => passage(withoutOpening(excerpt, excerpt.headings.at(-1) ?? found.title))),
+    !found.why.text && found.why.link && h("p.place", "Linked to ", stored(found.why.link.origin)),
     breakdown(found, asOf),
   );
 }
 
-/** A row's text begins with its title, which is shown already. */
-function withoutTitle(found) {
-  if (!`${found.snippet}\n`.startsWith(`${found.title}\n`)) return found;
-  const cut = [...found.title].length + 1;
-  const highlights = found.highlights?.filter(([, end]) => end > cut).map((span) => span.map((at) => Math.max(0, at - cut)));
-  return { ...found, snippet: found.snippet.slice(found.title.length + 1), highlights };
+/** A passage may begin with its title or heading, which is shown already. */
+function withoutOpening(excerpt, opening) {
+  if (!`${excerpt.snippet}\n`.startsWith(`${opening}\n`)) return excerpt;
+  const snippet = excerpt.snippet.slice(opening.length).trimStart();
+  const cut = [...excerpt.snippet].length - [...snippet].length;
+  const highlights = excerpt.highlights?.filter(([, end]) => end > cut).map((span) => span.map((at) => Math.max(0, at - cut)));
+  return { ...excerpt, snippet, highlights };
 }
 
 function passage({ snippet, highlights, headings, page, slide }) {
   const place = [headings.join(" › "), page && `page ${page}`, slide && `slide ${slide}`].filter(Boolean).join(", ");
-  return snippet && h("p.passage", place && h("span.place", stored(place)), stored(snippet, highlights));
+  return (snippet || place) && h("p.passage", place && h("span.place", stored(place)), stored(snippet, highlights));
 }
 
 function breakdown({ id, score, why }, asOf) {
@@ -162,6 +164,6 @@ function breakdown({ id, score, why }, asOf) {
     "details.why",
     { "data-key": `why ${id}` },
     h("summary", { "data-key": `score ${id}` }, h("meter", { value: score, "aria-hidden": "true" }), `Score ${figure(score)}`),
-    h("dl", parts.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", value)])),
+    h("dl", parts.filter(([, value]) => value).map(([name, value]) => h("div", h("dt", name), h("dd", value)))),
   );
 }
