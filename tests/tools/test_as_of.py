@@ -131,7 +131,7 @@ def test_export_equals_each_copy(history):
     assert len({repr(copy.tables) for copy in copies}) > STEPS * 0.8
     for copy in copies:
         for table, rows in copy.tables.items():
-            _, records = listings.past_records(live.folder, table, live.config.rules(), times.moment(copy.at, "at"))
+            *_, records = listings.past_records(live.folder, table, live.config.rules(), times.moment(copy.at, "at"))
             assert bag(from_json(to_json(record))["values"] for record in records) == bag(rows), copy.at
 
 

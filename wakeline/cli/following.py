@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from wakeline.cli.sources import pushed_source
 from wakeline.cli.syncing import conclude, follow
+from wakeline.cli.terminal.output import suggest
 from wakeline.cli.workspace import Workspace
 from wakeline.domain.errors import Unavailable, UsageError
 from wakeline.domain.pushes import PUSHED
@@ -24,7 +25,7 @@ def keep_following(
 ) -> None:
     """`choose` gives the sources under the workspace's config as it then is. `started` is called once."""
     folder, activity, sources = workspace.folder, Activity(config=workspace.config_file), choose()
-    keeper, is_first = Keeper(folder, activity, stop), True
+    keeper, is_first, has_caught_up = Keeper(folder, activity, stop), True, False
 
     def opened() -> Pipeline:
         nonlocal sources
@@ -43,7 +44,15 @@ def keep_following(
         if is_first:
             started()
             is_first = False
-        follow(pipeline, workspace, stop, lambda: keeper.is_wanted or until(pipeline))
+
+        def ended() -> bool:
+            nonlocal has_caught_up
+            if not has_caught_up and all(activity.sources[name].complete_until for name in sources):
+                has_caught_up = True
+                suggest(f"Caught up with {', '.join(sources)}. Following changes; stop with Ctrl-C.")
+            return keeper.is_wanted or until(pipeline)
+
+        follow(pipeline, workspace, stop, ended)
 
     with folder.claimed():
         pipeline = keeper.keep(opened, attend)

@@ -5,18 +5,18 @@ import gc
 import os
 import signal
 import sys
-from contextlib import redirect_stderr
-from io import StringIO
 from typing import Annotated
 
 import typer
 
 from wakeline.cli.logs.handlers import report, report_usage, set_up_logging
+from wakeline.cli.terminal.usage import explained
 from wakeline.cli.unused_imports import skip_unused_imports
 from wakeline.cli.verbs import (
     ask,
     backup,
     check,
+    completion,
     connect,
     demo,
     detach,
@@ -63,6 +63,7 @@ for command in (
 ):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
+app.command()(completion.completion)
 
 
 def _print_version(wanted: bool) -> None:
@@ -73,7 +74,7 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(epilog="Start with `wakeline demo`, or `wakeline run SOURCE` on a database's URL or a folder.")
 def wakeline(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
@@ -90,13 +91,15 @@ def main() -> None:
     sys.setswitchinterval(0.0005)
     atexit.register(gc.freeze)  # Else Python looks through every module's objects several times before it exits.
     skip_unused_imports()
+    if completion.VARIABLE in os.environ:
+        from typer.completion import completion_init  # type: ignore[attr-defined]
+
+        completion_init()
     try:
         set_up_logging()
         sys.exit(typer.main.get_command(app)(standalone_mode=False))  # Calling `app` would replace our excepthook.
     except typer.TyperException as error:  # Typer would print a misplaced URL with its password.
-        with redirect_stderr(StringIO()) as message:
-            error.show()  # type: ignore[attr-defined]
-        report_usage(message.getvalue().rstrip())
+        report_usage(explained(error))
         sys.exit(2)
     except WakelineError as error:
         report(error)

@@ -20,7 +20,10 @@ def some_writer(workspace: Workspace, arguments: list[str], following: Collectio
         return
     sources = live_sources(workspace, arguments) if following else {}
     if unknown := [name for name in following if name not in sources]:
-        raise UsageError(f"The address of {unknown[0]} is not known.", "Give its URL too.")
+        raise UsageError(
+            f"The address of {unknown[0]} is not known.",
+            "Run this again with its URL or folder after the command, as it was given to `wakeline sync`.",
+        )
     with open_pipeline(workspace.folder, workspace.config, workspace.models, None, once=False) as pipeline:
         pipeline.read({name: sources[name] for name in following})
         try:

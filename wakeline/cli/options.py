@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from wakeline.cli.terminal.completion import source_names
+
 ConfigFile = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="The config. By default wakeline.toml, if it exists.")
 ]
@@ -22,7 +24,8 @@ Json = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 Sources = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[SOURCE]...",
+        metavar="SOURCE",
+        autocompletion=source_names,
         help="postgresql://…, mysql://…, sqlite:///FILE, kafka://HOST:PORT/TOPIC_PREFIX, a folder, "
         "or a name from the config. "
         "By default, all of the config's sources.",

@@ -1,5 +1,6 @@
 """From the command line's sources to connectors that the pipeline can open."""
 
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -26,6 +27,8 @@ from wakeline.flows.pipeline import Opener
 from wakeline.index.folder import IndexFolder
 from wakeline.index.inbox import Inbox
 from wakeline.index.records.catalog import Catalog
+
+_SQLITE_HEADER = b"SQLite format 3\0"
 
 
 def live_sources(workspace: Workspace, arguments: list[str], *, accept_gap: bool = False) -> dict[str, list[Opener]]:
@@ -62,7 +65,11 @@ def pushed_source(workspace: Workspace) -> dict[str, list[Opener]]:
 def _check_folder(workspace: Workspace, name: str, source: SourceConfig) -> None:
     """One that the index has read before is waited for, as it may be a share that is not mounted yet."""
     if source.folder.is_file():
-        raise UsageError(f"{source.folder} is a file.", "Give its folder. For a recording, use `wakeline replay`.")
+        with source.folder.open("rb") as file:
+            is_sqlite = file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+        url = shlex.quote(f"sqlite:///{source.folder}")
+        remedy = f"Give it as {url}" if is_sqlite else "Give its folder. For a recording, use `wakeline replay`."
+        raise UsageError(f"{source.folder} is a file.", remedy)
     if not source.folder.is_dir() and not (
         workspace.folder.exists() and name in Catalog.read(workspace.folder).sources
     ):

@@ -71,7 +71,7 @@ def conclude(pipeline: Pipeline, workspace: Workspace, sources: Mapping[str, obj
             for notice in source.notices:
                 note(f"Note on {name}: {notice}")
             if source.rejects:
-                note(f"{name} has {counted(source.rejects, 'reject')}. See them with `wakeline rejects`.")
+                note(f"{name} has {counted(source.rejects, 'reject')}. See them with `{workspace.command('rejects')}`.")
     for failure in pipeline.failures[1:]:
         note(f"Error: {summary(failure)}")
     if pipeline.failures:

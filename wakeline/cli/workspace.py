@@ -1,5 +1,6 @@
 """What a command works on: the config, the index and the models."""
 
+import shlex
 import signal
 import socket
 import threading
@@ -27,11 +28,17 @@ class Workspace:
     def __init__(self, config: Path | None, index: Path | None) -> None:
         self.config, self._config_path = load_config(config), config
         self.folder = IndexFolder(index or Path(self.config.index))
+        self._options = {"--config": config, "--index": index}
         self.cluster: Workers | None = None
 
     @property
     def config_file(self) -> str | None:
         return str(path.resolve()) if (path := self._config_path or DEFAULT_PATH).exists() else None
+
+    def command(self, *words: str) -> str:
+        """What to type to run another command on the same config and index."""
+        given = (word for option, path in self._options.items() if path for word in (option, str(path)))
+        return shlex.join(["wakeline", *words, *given])
 
     def reload(self) -> None:
         self.config = reloaded(self.config, self._config_path)
@@ -110,7 +117,17 @@ class Workspace:
             consolidating_on_schedule(app.state.desk),
         ):
             note(f"Serving {self.folder.path} at {url}")
+            note(f"The console is at {url}/ and MCP at {url}/mcp")
             yield url
+
+
+def load_models(service: "Service") -> None:
+    from wakeline.cli.terminal.progress import busy
+
+    if not service.warm_up(timeout=5):
+        note("Loading the models. Give --model none to do without vectors.")
+        with busy("Loading"):
+            service.warm_up()
 
 
 def stop_signal() -> threading.Event:

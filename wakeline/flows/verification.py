@@ -53,11 +53,18 @@ def verify(folder: IndexFolder, config: Config, name: str, source: SourceConfig,
                 followed = catch_up(folder, name, ())
             latest = Latest(folder.latest, Log(folder.log))
             compared = sorted({*(waiting or [*existing, *indexed])} - origin.unreadable.keys())
+            done, total = (
+                0,
+                sum(each.records for each in Catalog.read(folder).live_collections() if each.name in compared),
+            )
             for collection in compared:
                 for entries in latest.scan(Kind.RECORD, collection, deleted=True):
+                    done += sum(not entry.deleted for entry in entries)
+                    show(f"Comparing {name}", done, max(1, total - done))
                     digests = ((e.id, None if e.deleted else digest(from_json(e.body or "{}")), e.seq) for e in entries)
                     comparison.add_records(collection, digests)
                 verdicts[collection] = comparison.end_round(collection, head, at_once=not followed)
+            show(f"Comparing {name}", done, 0)
             if not (waiting := [collection for collection in compared if verdicts[collection].changing]):
                 break
     skipped = {collection: reason for collection, reason in origin.unreadable.items() if collection in indexed}

@@ -38,8 +38,8 @@ def records(
 
 def past_records(
     folder: IndexFolder, name: str | None, rules: Rules, moment: int
-) -> tuple[list[str], Iterator[dict[str, Any]]]:
-    """Warnings of what is not known of that time, and the records as they were then."""
+) -> tuple[list[str], int, Iterator[dict[str, Any]]]:
+    """Warnings of what is not known of that time, about how many records there were, and those as they were."""
     folder.manifest()
     activity, frames = read_activity(folder), Frames(folder, rules)
     present, past = frames.snapshot().catalog, frames.as_of(moment)
@@ -48,7 +48,8 @@ def past_records(
     warnings = [known_past.read_until(*late) for late in known_past.unread(moment, present, activity, sources)]
     if early := known_past.unloaded(moment, present, chosen):
         warnings.insert(0, early[0])
-    return warnings, (record for collection in chosen for record in _as_they_were(frames, past, collection))
+    total = sum(past.catalog.collections[collection].records for collection in chosen)
+    return warnings, total, (record for collection in chosen for record in _as_they_were(frames, past, collection))
 
 
 def _as_they_were(frames: Frames, past: Snapshot, collection: str) -> Iterator[dict[str, Any]]:

@@ -39,7 +39,9 @@ def search_request(query: Query) -> SearchRequest:
         return SearchRequest.model_validate_json(to_json(arguments))
     except ValidationError as error:
         fault = error.errors()[0]
-        raise UsageError(f"{query.origin}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+        raise UsageError(
+            f"{query.origin}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}.", "Correct that line."
+        ) from None
 
 
 def measure_index(workspace: Workspace, judged: JudgedSet, model: str | None) -> Measured:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from msgspec.structs import asdict
 
 from wakeline.cli.evaluation.measuring import Measured
-from wakeline.cli.terminal.output import note, say, say_table
+from wakeline.cli.terminal import screen
+from wakeline.cli.terminal.output import note, say
 from wakeline.ranking.evaluation.comparison import Comparison
 from wakeline.ranking.evaluation.measures import MAIN_MEASURE, MEASURES, Estimate
 from wakeline.ranking.evaluation.report import Report, Slice
@@ -55,7 +56,7 @@ def show(measured: Measured, report: Report, change: Comparison | None) -> None:
 
 def _show_slices(slices: Mapping[str, Slice], cell: Callable[[Estimate], str]) -> None:
     rows = [[name, part.queries, *(cell(part.measures[each]) for each in MEASURES)] for name, part in slices.items()]
-    say_table(["slice", "queries", *MEASURES], rows)
+    screen.show(screen.table(["slice", "queries", *MEASURES], rows))
 
 
 def _level(value: Estimate) -> str:

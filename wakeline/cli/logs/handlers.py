@@ -15,6 +15,8 @@ from wakeline.domain.errors import UsageError, WakelineError
 
 log = logging.getLogger(__name__)
 
+_CHECK_AND_REPEAT = "`wakeline check` tests the config and the sources. When it passes, run this again."
+"""For a fault that a running service would only wait out, and that so has no remedy of its own."""
 _relays: list[subprocess.Popen[bytes]] = []
 """Never waited for: one ends by itself, after the last process that could write to it."""
 
@@ -48,7 +50,7 @@ def report(error: WakelineError | OSError) -> None:
     if NOTES.handlers:
         NOTES.error("%s", error, extra={"code": error.code}, exc_info=trace)
     else:
-        note(f"Error: {error.cause}\n{error.remedy}".rstrip())
+        note(f"Error: {error.cause}\n{error.remedy or _CHECK_AND_REPEAT}")
 
 
 def report_usage(text: str) -> None:

@@ -3,12 +3,11 @@
 import logging
 import re
 import sys
-from collections.abc import Iterable, Sequence
 
 NOTES = logging.getLogger("wakeline.notes")
 """It has a handler only when the log is JSON."""
 _LEVELS = {"Error": logging.ERROR, "Warning": logging.WARNING}
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def plain(text: object) -> str:
@@ -40,24 +39,17 @@ def hint(text: str) -> None:
     (say if NOTES.handlers else note)(text)
 
 
+def suggest(text: str) -> None:
+    """What to do next. A script has no use for it."""
+    if sys.stderr.isatty():
+        note(text)
+
+
 def say_json(value: object) -> None:
     from wakeline.domain.values import to_json
 
     sys.stdout.buffer.write(to_json(value).encode() + b"\n")
 
 
-def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from rich.cells import cell_len
-
-    lines = [headings, *([_cell(value) for value in row] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        say("  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)).rstrip())
-
-
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _cell(value: object) -> str:
-    return "-" if value is None else f"{value:,}" if isinstance(value, int) else plain(value)

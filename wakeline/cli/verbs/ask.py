@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.terminal.output import hint, note, say, say_json
-from wakeline.cli.verbs.search import show_results
+from wakeline.cli.terminal.output import hint, say, say_json
 
 
 def ask(
-    question: Annotated[str, typer.Argument(help="In Korean or English.")],
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="In Korean or English.")],
     turns: Annotated[
         int | None, typer.Option(min=1, max=50, metavar="N", help="The most rounds of tool calls.")
     ] = None,
@@ -25,7 +24,9 @@ def ask(
     as_json: options.Json = False,
 ) -> None:
     """Have the config's LLM answer from the index, with citations."""
-    from wakeline.cli.workspace import Workspace
+    from wakeline.cli.terminal.progress import busy
+    from wakeline.cli.terminal.results import show_results
+    from wakeline.cli.workspace import Workspace, load_models
     from wakeline.domain.values import to_json
     from wakeline.serving.access import OWNER
     from wakeline.serving.asking import loop
@@ -34,10 +35,9 @@ def ask(
 
     request = parsed(AskRequest, {"question": question, "turns": turns, "timeout": timeout})
     with closing(Workspace(config, index).service(model)) as service:
-        if not service.warm_up(timeout=5):
-            note("Loading the models. Give --model none to do without vectors.")
-            service.warm_up()
-        reply = loop.ask(service, request, OWNER)
+        load_models(service)
+        with busy("Asking"):
+            reply = loop.ask(service, request, OWNER)
     if as_json:
         say_json(reply.model_dump())
         return

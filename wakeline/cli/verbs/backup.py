@@ -17,7 +17,10 @@ def backup(
     index: options.IndexDir = None,
     as_json: options.Json = False,
 ) -> None:
-    """Copy the index as of one moment, while it is written and served. The copy is an index that `sync` resumes."""
+    """Copy the index as of one moment.
+
+    It may be written and served meanwhile. The copy is an index that `sync` resumes.
+    """
     from wakeline.cli.terminal.progress import progress
     from wakeline.cli.workspace import Workspace
     from wakeline.index.upkeep.backup import back_up

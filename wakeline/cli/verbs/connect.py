@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 def connect(
     database_url: Annotated[
-        str | None, typer.Argument(help="postgresql://… or mysql://…, as Kafka Connect reaches it.")
+        str | None,
+        typer.Argument(metavar="DATABASE_URL", help="postgresql://… or mysql://…, as Kafka Connect reaches it."),
     ] = None,
     connect_url: Annotated[
         str, typer.Option(metavar="URL", help="Kafka Connect's REST API.")
@@ -45,7 +46,10 @@ def connect(
 
     if database_url is None:
         if prefix or kafka or tables or overrides or print_only:
-            raise UsageError("These options describe a database, and none was given.", "Add its URL.")
+            raise UsageError(
+                "These options describe a database, and none was given.",
+                "Add its URL: `wakeline connect postgresql://USER@HOST/DB`.",
+            )
         _show(connect_url, timeout, as_json)
         return
     database = parse_database_url(database_url)

@@ -23,7 +23,10 @@ def demo(
     model: options.Model = None,
     listen: options.Listen = None,
 ) -> None:
-    """Replay a recording of a shop, follow a SQLite database and a folder, and serve them. It needs no servers."""
+    """Index and serve bundled data. It needs no servers.
+
+    It replays a recording of a shop, and follows a SQLite database and a folder.
+    """
     from wakeline.cli.sources import live_sources, recorded_sources
     from wakeline.cli.syncing import conclude, follow, summarise, watch
     from wakeline.cli.verbs.search import show
@@ -57,8 +60,8 @@ def demo(
             search = workspace.service()
             search.warm_up()
             for query in _QUERIES:
-                say(f'\n$ wakeline search "{query}" --limit 3 --index {index}')
-                show(search.search(SearchRequest(query=query, limit=3)))
+                say(f"\n$ {workspace.command('search', query, '--limit', '3')}")
+                show(search.search(SearchRequest(query=query, limit=3, highlight=True)))
             say()
             with workspace.serving(search, listener) as url:
                 curl = "curl --oauth2-bearer TOKEN" if workspace.config.tokens else "curl"
@@ -66,7 +69,7 @@ def demo(
                 note(f"Change a row, and search for it:\n  {_changing(cafe)}")
                 note(f"""  {curl} {url}/v1/search --json '{{"query": "pumpkin"}}'""")
                 note(f"Or put a document of your own in {drop}.")
-                note(f"An agent connects over MCP at {url}/mcp.\nStop with Ctrl-C.")
+                note(f"Open {url}/ in a browser to watch it happen.\nStop with Ctrl-C.")
                 follow(pipeline, workspace, stop, until=lambda: False)
     conclude(pipeline, workspace, sources)
 

@@ -21,7 +21,10 @@ def detach(
     workspace = Workspace(config, index)
     chosen = workspace.config.chosen_sources(sources or [])
     if busy := [name for name in chosen if is_followed(workspace.folder, name)]:
-        raise WakelineError(f"{busy[0]} is being followed.", "Stop that process first.")
+        raise WakelineError(
+            f"{busy[0]} is being followed.",
+            "Stop that `wakeline run` or `sync`, and run this again.",
+        )
     dropped: dict[str, list[str]] = {name: [] for name in chosen}
     for name, source in chosen.items():
         if source.is_database:

@@ -6,11 +6,17 @@ from typing import Annotated
 import typer
 
 from wakeline.cli import options
+from wakeline.cli.terminal.completion import collection_names
 from wakeline.cli.terminal.output import note, say_json
 
 
 def export(
-    collection: Annotated[str | None, typer.Argument(help="Its full name, or an ending. By default, all.")] = None,
+    collection: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="COLLECTION", help="Its full name, or an ending. By default, all.", autocompletion=collection_names
+        ),
+    ] = None,
     links: Annotated[bool, typer.Option("--links", help="Add the ids that each record is linked to.")] = False,
     as_of: Annotated[
         str | None, typer.Option("--as-of", metavar="TIME", help="The records as they were at this ISO 8601 time.")
@@ -27,7 +33,7 @@ def export(
     from wakeline.index import generations
     from wakeline.serving.listings import past_records, records
 
-    workspace, total = Workspace(config, index), 0
+    workspace = Workspace(config, index)
     with generations.held(workspace.folder) as folder:
         if as_of is None:
             total, found = records(folder, collection, workspace.config.rules() if links else None)
@@ -36,12 +42,12 @@ def export(
             raise UsageError("--links gives today's links, so it cannot go with --as-of.", remedy)
         else:
             moment = times.moment(as_of, "--as-of")
-            warnings, found = past_records(folder, collection, workspace.config.rules(), moment)
+            warnings, total, found = past_records(folder, collection, workspace.config.rules(), moment)
             for warning in warnings:
                 note(f"Warning: {warning.replace('`as_of`', '--as-of')}")
         with progress() as show:
             for count, record in enumerate(found):
                 say_json(record)
-                if count % 5000 == 0 and not sys.stdout.isatty():
+                if count % 1000 == 0 and not sys.stdout.isatty():
                     show("Exporting", count, max(1, total - count))
         sys.stdout.flush()

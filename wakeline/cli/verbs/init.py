@@ -1,5 +1,6 @@
 """`wakeline init`"""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from wakeline.domain.errors import UsageError
 
 
 def init(
-    sources: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help="The sources' URLs.")] = None,
+    sources: Annotated[list[str] | None, typer.Argument(metavar="SOURCE", help="The sources' URLs.")] = None,
     config: Annotated[Path, typer.Option(metavar="FILE", help="The file to write.")] = Path("wakeline.toml"),
     index: options.IndexDir = None,
     force: Annotated[bool, typer.Option("--force", help="Overwrite the file if it exists.")] = False,
@@ -43,4 +44,5 @@ def init(
         say(f"It excludes these, which look like secrets: {', '.join(starter.excluded)}.")
     for variable in starter.variables:
         note(f"It holds no password. Export {variable}, spelled as in the URL.")
-    note("Next: `wakeline check`, then `wakeline run`.")
+    named = "" if config == Path("wakeline.toml") else f" --config {shlex.quote(str(config))}"
+    note(f"Next: `wakeline check{named}`, then `wakeline run{named}`.")

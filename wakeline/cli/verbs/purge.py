@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeline.cli import options
+from wakeline.cli.terminal.completion import collection_names
 from wakeline.cli.terminal.output import counted, note, say, say_json
 from wakeline.domain.errors import UsageError
 
@@ -17,7 +18,11 @@ if TYPE_CHECKING:
 def purge(
     names: Annotated[
         list[str],
-        typer.Argument(metavar="ID...", help="Records, such as customers/7. With --column or --all, collections."),
+        typer.Argument(
+            metavar="ID",
+            help="Records, such as customers/7. With --column or --all, collections.",
+            autocompletion=collection_names,
+        ),
     ],
     columns: Annotated[
         list[str] | None,
@@ -28,7 +33,8 @@ def purge(
     index: options.IndexDir = None,
     as_json: options.Json = False,
 ) -> None:
-    """Erase records, a column or a collection from the index and all of its history. It cannot be undone."""
+    """Erase records or a column, with their history. It cannot be undone."""
+    from wakeline.cli.terminal.progress import busy
     from wakeline.cli.verbs.reindex import rebuild, require_writers_config
     from wakeline.cli.workspace import Workspace
     from wakeline.flows.purging import purge_bucket, purge_log
@@ -52,9 +58,11 @@ def purge(
         return targets
 
     try:
-        erased = purge_log(workspace.folder, workspace.config, workspace.models, chosen)
+        with busy("Erasing from the log"):
+            erased = purge_log(workspace.folder, workspace.config, workspace.models, chosen)
         rebuild(workspace, purging=True)
-        purge_bucket(workspace.folder, workspace.config)
+        with busy("Erasing from the bucket"):
+            purge_bucket(workspace.folder, workspace.config)
     except BaseException:
         if unfinished_mark(workspace.folder).exists():
             note(f"{UNFINISHED} Run it again.")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from wakeline.cli import options
+from wakeline.cli.terminal.completion import source_names
 from wakeline.cli.terminal.output import counted, note, say, say_json
 from wakeline.domain.errors import UsageError, WakelineError
 
@@ -13,8 +14,17 @@ _PLACE = "an ISO 8601 time, or TOPIC:PARTITION:OFFSET for one partition. It may 
 
 
 def record(
-    source: Annotated[str, typer.Argument(help="kafka://HOST:PORT/TOPIC_PREFIX, or a name from the config.")],
-    file: Annotated[Path, typer.Argument(help="A new file. It is compressed if it ends in .zst, .gz, .bz2 or .xz.")],
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE",
+            autocompletion=source_names,
+            help="kafka://HOST:PORT/TOPIC_PREFIX, or a name from the config.",
+        ),
+    ],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A new file. It is compressed if it ends in .zst, .gz, .bz2 or .xz.")
+    ],
     start: Annotated[
         list[str] | None, typer.Option("--from", metavar="PLACE", help=f"The first record to save: {_PLACE}")
     ] = None,
@@ -41,7 +51,9 @@ def record(
     with new_recording(file) as writer, open_range(name, chosen, first, last) as wanted, progress() as show:
         for count, line in enumerate(wanted.lines(), 1):
             if stop.is_set():
-                raise WakelineError("Stopped before the end.", f"{file} was not written.")
+                raise WakelineError(
+                    "Stopped before the end.", f"{file} was not written. Run the same command to begin again."
+                )
             writer.write(written(line))
             topics.add(line.topic)
             if count % 1000 == 0:

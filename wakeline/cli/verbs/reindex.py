@@ -21,7 +21,10 @@ def reindex(
     model: options.Model = None,
     as_json: options.Json = False,
 ) -> None:
-    """Make the views again from the log, beside the live ones, and switch to them. Syncing and serving go on."""
+    """Make the views again from the log.
+
+    They are made beside the live ones, and then take their place. Syncing and serving go on.
+    """
     from wakeline.cli.syncing import summarise, sync_sources
     from wakeline.cli.workspace import Workspace
 

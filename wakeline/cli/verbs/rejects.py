@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.terminal.output import counted, note, say, say_json
+from wakeline.cli.terminal.output import counted, note, say_json, suggest
 
 if TYPE_CHECKING:
     from wakeline.cli.workspace import Workspace
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def rejects(
     sources: Annotated[
-        list[str] | None, typer.Argument(metavar="[SOURCE]...", help="For --retry: a source that the config lacks.")
+        list[str] | None, typer.Argument(metavar="SOURCE", help="For --retry: a source that the config lacks.")
     ] = None,
     retry: Annotated[bool, typer.Option("--retry", help="Try them again first.")] = False,
     config: options.ConfigFile = None,
@@ -22,6 +22,7 @@ def rejects(
     as_json: options.Json = False,
 ) -> None:
     """List what could not be taken in, with the reason. --json adds each payload."""
+    from wakeline.cli.terminal.screen import show, styled
     from wakeline.cli.workspace import Workspace
     from wakeline.index.bucket.joining import require_writable
     from wakeline.serving import listings
@@ -34,9 +35,11 @@ def rejects(
     if as_json:
         say_json({"rejects": found})
         return
-    for reject in found:
-        say(f"{reject['source']}  {reject['item']}  {reject['reason']}\n    {reject['message']}")
+    named = (styled(f"{each['source']}  {each['item']}  {each['reason']}", "bold") for each in found)
+    show(*(line for name, each in zip(named, found, strict=True) for line in (name, styled(f"    {each['message']}"))))
     note(counted(len(found), "reject") + ".")
+    if found and not retry:
+        suggest(f"Once the cause is mended, try them again with `{workspace.command('rejects', '--retry')}`.")
 
 
 def _retry(workspace: "Workspace", arguments: list[str]) -> None:

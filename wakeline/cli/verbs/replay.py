@@ -13,7 +13,7 @@ from wakeline.cli.terminal.output import note
 def replay(
     logs: Annotated[
         list[Path],
-        typer.Argument(metavar="LOG...", help="Files with one Kafka record on each line. They may be compressed."),
+        typer.Argument(metavar="LOG", help="Files with one Kafka record on each line. They may be compressed."),
     ],
     until: Annotated[
         str | None, typer.Option(metavar="TIME", help="Leave out what was committed after this ISO 8601 time.")

@@ -18,7 +18,7 @@ def run(
     listen: options.Listen = None,
     mcp_writes: McpWrites = False,
 ) -> None:
-    """Follow the sources and answer queries."""
+    """Follow the sources and serve the console, HTTP and MCP."""
     from wakeline.cli.workspace import Workspace, stop_signal
 
     workspace = Workspace(config, index)

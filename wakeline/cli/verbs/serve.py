@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeline.cli import options
+from wakeline.cli.terminal.completion import token_names
 from wakeline.domain.errors import UsageError
 
 if TYPE_CHECKING:
@@ -21,7 +22,12 @@ def serve(
     listen: options.Listen = None,
     stdio: Annotated[bool, typer.Option("--stdio", help="Speak MCP on standard input and output, not HTTP.")] = False,
     token: Annotated[
-        str | None, typer.Option(metavar="NAME", help="With --stdio, keep to the limits of the config's [tokens.NAME].")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="With --stdio, keep to the limits of the config's [tokens.NAME].",
+            autocompletion=token_names,
+        ),
     ] = None,
     mcp_writes: McpWrites = False,
     memory: Annotated[bool, typer.Option("--memory", help="With --stdio, offer the memory tools instead.")] = False,
@@ -29,7 +35,10 @@ def serve(
         bool, typer.Option("--replica", help="Keep a read-only copy of the index in the config's [storage].")
     ] = False,
 ) -> None:
-    """Answer queries, over HTTP and MCP, from an index that another process may be writing."""
+    """Serve the console, HTTP and MCP.
+
+    Another process may be writing the index.
+    """
     from wakeline.cli.workspace import Workspace, stop_signal
 
     if stdio and listen is not None:

@@ -7,6 +7,7 @@ import typer
 
 from wakeline.cli import options
 from wakeline.cli.clustering import WorkerCount, spread
+from wakeline.cli.terminal.output import suggest
 
 
 def sync(
@@ -35,3 +36,4 @@ def sync(
         else:
             keep_following(workspace, choose, model, stop_signal(), until=every_source_has_ended)
     summarise(workspace, as_json)
+    suggest(f"Next: `{workspace.command('search', 'WORDS')}`, or `{workspace.command('serve')}` for the console.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeline.cli import options
-from wakeline.cli.terminal.output import counted, note, say, say_json, say_table
+from wakeline.cli.terminal.output import counted, note, say, say_json
 from wakeline.domain.errors import UsageError
 
 if TYPE_CHECKING:
@@ -74,11 +74,14 @@ def _compare(workspace: "Workspace", name: str, source: "SourceConfig") -> "Repo
 
 
 def _show(reports: list["Report"], totals: dict[str, int], repaired: int) -> None:
+    from wakeline.cli.terminal.screen import show, styled, table
+
     verdicts = [verdict for report in reports for verdict in report.collections]
-    say_table(
-        ["COLLECTION", "ROWS", "MISSING", "EXTRA", "DIFFERENT"],
-        ([v.collection, v.rows, v.missing, v.extra, v.different] for v in verdicts),
+    rows = (
+        [styled(v.collection, "red" if v.differences else ""), v.rows, v.missing, v.extra, v.different]
+        for v in verdicts
     )
+    show(table(["COLLECTION", "ROWS", "MISSING", "EXTRA", "DIFFERENT"], rows))
     say()
     for verdict in verdicts:
         for kind in _KINDS:
@@ -108,9 +111,8 @@ def _advice(workspace: "Workspace", report: "Report", source: "SourceConfig", re
     if name not in catalog.sources:
         advice.append(f"The index has no source named {name}. It has: {', '.join(catalog.sources) or 'none'}.")
     elif rejects := catalog.sources[name].rejects:
-        advice.append(
-            f"{name} has {counted(rejects, 'reject')}. Such a row counts as a difference: see `wakeline rejects`."
-        )
+        listing = workspace.command("rejects")
+        advice.append(f"{name} has {counted(rejects, 'reject')}. Such a row counts as a difference: see `{listing}`.")
     explained = bool(advice)
     if not report.followed:
         advice.append(f"Nothing is following {name}, so what it has changed since the last sync counts too.")

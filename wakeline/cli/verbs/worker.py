@@ -8,7 +8,9 @@ from wakeline.cli import options
 
 
 def worker(
-    number: Annotated[int, typer.Argument(help="This host's place among the [cluster] addresses, counting from 0.")],
+    number: Annotated[
+        int, typer.Argument(metavar="NUMBER", help="This host's place among the [cluster] addresses, counting from 0.")
+    ],
     config: options.ConfigFile = None,
 ) -> None:
     """Read, parse and embed for a writer on another host."""

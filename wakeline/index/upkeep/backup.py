@@ -83,4 +83,5 @@ def _copy_vectors(folder: Path, to: Path, watcher: Watcher) -> int:
         watcher("Copying vectors", start, rows - start)
         hashes, vectors = array.read(np.arange(start, min(rows, start + _AT_ONCE)))
         copy.append(hashes.tolist(), vectors, "", [])
+    watcher("Copying vectors", rows, 0)
     return rows
