@@ -7,8 +7,8 @@ from wakeline.config import Config
 from wakeline.connectors.debezium.decoder import Decoder
 from wakeline.domain.errors import WakelineError
 from wakeline.index import requests
+from wakeline.index.damage import DamagedView
 from wakeline.index.folder import IndexFolder
-from wakeline.index.records.latest import DamagedView
 from wakeline.index.rejects import Rejects, reject_in
 from wakeline.index.writer import Writer
 
