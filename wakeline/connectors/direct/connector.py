@@ -58,6 +58,7 @@ class DirectConnector:
         self._survey: _Survey | None = None
         self._adopted: _Survey | None = None
         self._reading: Reading | None = None
+        self._sizes: dict[Mirrored, int] = {}
         self._next_survey = self._next_save = 0.0
         self._rested_at = self._alert_until = 0.0
         self._hurried = False
@@ -95,10 +96,11 @@ class DirectConnector:
 
     @property
     def behind(self) -> int | None:
-        """The rows left in the table that is being loaded, and one for each table after it."""
-        if waiting := sum((table.unread or table.stale) and not table.held for table in self._tables):
+        """About how many rows are left to load, and one for each table that waits to be read."""
+        if waiting := [table for table in self._tables if (table.unread or table.stale) and not table.held]:
             reading = self._reading
-            return waiting + (max(0, reading.scan.estimate - reading.count) if reading and reading.table.unread else 0)
+            rows = self._sizes | ({reading.table: max(0, reading.scan.estimate - reading.count)} if reading else {})
+            return len(waiting) + sum(rows.get(table, 0) for table in waiting if table.unread)
         lagging = self._survey is not None and time.time() - self._survey.began > _SURVEY_SECONDS
         return None if lagging or not self._adopted else 0
 
@@ -254,6 +256,16 @@ class DirectConnector:
                 self._stream.begin(reading)
             elif reading.table.stale:
                 self._tables.update(reading.table, unread=True, stale=False)
+            if reading.table.unread:
+                self._size_up(reading.table)
+
+    def _size_up(self, begun: Mirrored) -> None:
+        """The tables that come after it, each once, so that progress is of the whole load."""
+        later = (table for table in self._tables if table.unread and not table.held and table is not begun)
+        known = self._sizes
+        self._sizes = {
+            each: known[each] if each in known else self._database.estimate(each.plan.table) for each in later
+        }
 
     def _finish_reading(self, reading: Reading) -> None:
         changes = self._rota.end(reading)

@@ -156,6 +156,9 @@ class Database(Protocol):
         """The rows as of one moment; with `since`, those in which that column is at least that value, given in its
         JSON spelling. None means later: the table is locked, gone, or no longer has these columns and types."""
 
+    def estimate(self, table: Table) -> int:
+        """About how many rows it has, or 0 if that is not known or would be costly to learn."""
+
     def highest(self, table: Table, column: str) -> Any:
         """The column's greatest value, in its JSON spelling. None if it has none, or cannot be read now."""
 

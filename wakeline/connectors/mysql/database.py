@@ -43,6 +43,9 @@ class MySQL:
     def scan(self, table: Table, columns: Sequence[str], since: tuple[str, Any] | None = None) -> Scan | None:
         return self._scanner.scan(table, columns, since)
 
+    def estimate(self, table: Table) -> int:
+        return self._scanner.estimate(table)
+
     def highest(self, table: Table, column: str) -> Any:
         return self._scanner.highest(table, column)
 

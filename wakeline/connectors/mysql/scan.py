@@ -78,6 +78,12 @@ class Scanner:
             self._release(reusable=True)
         return scan
 
+    def estimate(self, table: Table) -> int:
+        try:
+            return sum(int(rows or 0) for rows, _ in self._server.session.rows(_STATISTICS, *table.path))
+        except Refused:
+            return 0
+
     def highest(self, table: Table, column: str) -> Any:
         selected = NativeType.of(table)[column].selected(quoted(column))
         query = f"SELECT {selected} FROM {quoted(*table.path)} ORDER BY {quoted(column)} DESC LIMIT 1"

@@ -16,7 +16,7 @@ from wakeline.connectors.postgres.checking import findings
 from wakeline.connectors.postgres.failures import translated
 from wakeline.connectors.postgres.log import PostgresLog
 from wakeline.connectors.postgres.names import Names, require_valid
-from wakeline.connectors.postgres.scans import Scanner
+from wakeline.connectors.postgres.scans import Scanner, estimated_rows
 from wakeline.connectors.postgres.session import Session
 from wakeline.domain.positions import Reach
 
@@ -52,6 +52,10 @@ class Postgres:
     def scan(self, table: Table, columns: Sequence[str], since: tuple[str, Any] | None = None) -> Scan | None:
         with translated(".".join(table.path)):
             return self._scanner.scan(table, columns, since)
+
+    def estimate(self, table: Table) -> int:
+        with translated():
+            return estimated_rows(self._session, entry) if (entry := self._catalog.entries.get(table.identity)) else 0
 
     def highest(self, table: Table, column: str) -> Any:
         with translated(".".join(table.path)):

@@ -25,6 +25,10 @@ FROM pg_class WHERE oid = ANY (%s::oid[]) AND relkind <> 'p'
 """
 
 
+def estimated_rows(session: Session, entry: Entry) -> int:
+    return int(session.value(_ESTIMATE, [[part.oid for part in (entry.relation, *entry.partitions)]]) or 0)
+
+
 class CopyScan:
     def __init__(self, copy: Copy, table: Table, width: int, estimate: int, release: Callable[[bool], None]) -> None:
         self.estimate = estimate
@@ -79,7 +83,7 @@ class Scanner:
             lowest = types.as_input(native_of(table, since[0]), since[1])
             query += sql.SQL(" WHERE {} >= {}").format(sql.Identifier(since[0]), lowest)
         try:
-            estimate = session.value(_ESTIMATE, [[part.oid for part in (entry.relation, *entry.partitions)]]) or 0
+            estimate = estimated_rows(session, entry)
             session.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
             # To a snapshot from before a rewrite, a table looks empty. Where it cannot be locked first, the look
             # at its storage below finds that out.

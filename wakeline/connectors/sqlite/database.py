@@ -109,6 +109,12 @@ class SQLite:
                 db.close()
                 raise
 
+    def estimate(self, table: Table) -> int:
+        try:
+            return 0 if table.view else self._db.execute(f"SELECT count(*) FROM {_quoted(table.path[0])}").fetchone()[0]
+        except sqlite3.Error:
+            return 0
+
     def highest(self, table: Table, column: str) -> Any:
         name = _quoted(column)
         query = f"SELECT {name}, max({self._comparable(table, column, name)}) FROM {_quoted(table.path[0])}"
