@@ -15,6 +15,7 @@ from wakeline.domain.errors import UsageError
 DEFAULT_PATH = Path("wakeline.toml")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _DEEPEST = 30
+_CORRECT = "Correct the file, and test it with `wakeline check`."
 _LARGE_NUMBER = "a whole number is too large."
 
 
@@ -30,11 +31,11 @@ def load_config(path: Path | None) -> Config:
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8.", "Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML: {error}.") from None
+        raise UsageError(f"{path} is not valid TOML: {error}.", _CORRECT) from None
     except ValueError:
-        raise UsageError(f"{path} is not valid TOML: {_LARGE_NUMBER}") from None
+        raise UsageError(f"{path} is not valid TOML: {_LARGE_NUMBER}", _CORRECT) from None
     except RecursionError:
-        raise UsageError(f"{path} is nested too deeply.") from None
+        raise UsageError(f"{path} is nested too deeply.", _CORRECT) from None
     for key, value in data.items():
         _check(value, f"{path}: {key}")
     # Templates and filter values are the user's own text, where `${price}` means a dollar sign.
@@ -50,15 +51,15 @@ def load_config(path: Path | None) -> Config:
     try:
         return Config.model_validate(data)
     except ValidationError as error:
-        raise UsageError("\n".join(f"{path}: {_described(fault)}" for fault in error.errors())) from None
+        raise UsageError("\n".join(f"{path}: {_described(fault)}" for fault in error.errors()), _CORRECT) from None
 
 
 def _check(value: Any, where: str, depth: int = 0) -> None:
     """What TOML's parser lets through, and later steps could not bear."""
     if depth > _DEEPEST:
-        raise UsageError(f"{where} is nested too deeply.")
+        raise UsageError(f"{where} is nested too deeply.", _CORRECT)
     if type(value) is int and value.bit_length() > 1024:
-        raise UsageError(f"{where}: {_LARGE_NUMBER}")
+        raise UsageError(f"{where}: {_LARGE_NUMBER}", _CORRECT)
     if isinstance(value, str) and "\0" in value:
         raise UsageError(f"{where} holds the character U+0000.", "Remove it.")
     if isinstance(value, dict | list):

@@ -144,7 +144,7 @@ class Graph:
             hops.append(self._step(collection, step))
             collection, path = hops[-1].parent, rest
         if not self._stores(collection, [path]):
-            raise UsageError(f"The config keeps {path!r} of {collection} out of the index.")
+            raise UsageError(f"The config keeps {path!r} of {collection} out of the index.", "Use another column.")
         return Route(tuple(hops), path)
 
     def way_up(self, child: str, ancestor: str) -> list[ForeignKey]:
@@ -180,7 +180,7 @@ class Graph:
         if len(columns) != len(reference.columns):
             raise UsageError(f"The key of {parent} has {len(columns)} columns.", "Name the ones meant in `to`.")
         if not self._stores(parent, columns):
-            raise UsageError(f"The index holds no ({', '.join(columns)}) of {parent}.")
+            raise UsageError(f"The index holds no ({', '.join(columns)}) of {parent}.", "Name other columns in `to`.")
         return ForeignKey(child, reference.columns, parent, columns)
 
     def _add(self, key: ForeignKey) -> None:

@@ -130,7 +130,8 @@ class TableRule:
                 tests.append((column.name, condition.compile(column)))
             except ValueError as error:
                 raise UsageError(
-                    f"The config's `where` for {collection} does not fit {column.name!r} ({column.type}): {error}."
+                    f"The config's `where` for {collection} does not fit {column.name!r} ({column.type}): {error}.",
+                    "Correct that condition, and test it with `wakeline check`.",
                 ) from None
         return tests
 

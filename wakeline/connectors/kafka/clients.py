@@ -61,7 +61,7 @@ def _check(section: str, key: str, value: object) -> None:
         if not Path(str(value)).is_file():
             raise UsageError(f"{section}.{key} names no file.", "Check the path.")
     elif type(value) is not wanted:
-        raise UsageError(f"{section}.{key} should be of type {wanted.__name__}.")
+        raise UsageError(f"{section}.{key} should be of type {wanted.__name__}.", "Correct it in the config.")
 
 
 class _Diagnosis(logging.Handler):

@@ -125,7 +125,8 @@ def _captured(tables: Sequence[_Table], settings: Mapping[str, str]) -> list[_Ta
         if not any(map(pattern.fullmatch, names)):
             wanted = re.sub(r"\\(\W)", r"\1", pattern.pattern)
             nearest = ", ".join(get_close_matches(wanted, names, n=10, cutoff=0))
-            raise UsageError(f"The database has no table {wanted}.", f"The nearest are {nearest}." if names else "")
+            remedy = f"The nearest are {nearest}." if names else "It has none that this user can see: check the URL."
+            raise UsageError(f"The database has no table {wanted}.", remedy)
 
     def matches(patterns: list[re.Pattern[str]], table: _Table) -> bool:
         return any(pattern.fullmatch(name) for pattern in patterns for name in (table.name, table.root))
@@ -137,7 +138,7 @@ def _patterns(settings: Mapping[str, str], key: str) -> list[re.Pattern[str]]:
     try:
         return [re.compile(part.strip(), re.I) for part in re.split(r"(?<!\\),", settings.get(key, "")) if part.strip()]
     except re.error as error:
-        raise UsageError(f"{key} is not a list of regular expressions: {error}.") from None
+        raise UsageError(f"{key} is not a list of regular expressions: {error}.", f"Correct --set {key}.") from None
 
 
 def _require_identity(published: Sequence[_Table]) -> None:

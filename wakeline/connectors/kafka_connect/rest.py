@@ -142,7 +142,8 @@ class KafkaConnect:
             raise UsageError(f"{self._url} does not answer as Kafka Connect does.", _URL_REMEDY) from None
         if not reply.is_success:
             message = scrubbed(str(body.get("message", "")) if isinstance(body, dict) else "", settings or {})
-            raise WakelineError(f"{self._url} answered {reply.status_code} to {method} {path}. {message}".strip())
+            cause = f"{self._url} answered {reply.status_code} to {method} {path}. {message}".strip()
+            raise WakelineError(cause, "Kafka Connect's log has more. `wakeline connect` shows its connectors.")
         return body
 
     def _wait(self, condition: Callable[[], bool], failure: str) -> None:

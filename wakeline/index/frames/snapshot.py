@@ -71,7 +71,11 @@ class Snapshot:
         if path in (stored := self.stored(collection)):
             return Route((), path)
         if path in self.graph.schemas[collection].by_name:
-            raise UsageError(f"The config keeps {path!r} of {collection} out of the index.", code="unknown_column")
+            raise UsageError(
+                f"The config keeps {path!r} of {collection} out of the index.",
+                "Use another column.",
+                code="unknown_column",
+            )
         if "." not in path:
             remedy = "Expressions are not supported. " * any(sign in path for sign in "*+/(") + choose_from(
                 path, stored
