@@ -5,12 +5,16 @@ PYTHON ?= $(shell for python in python3 python3.12 python3.11; do \
 BIN := .venv/bin
 UV := uv==0.13.15
 
-.PHONY: install demo test quick lint servers bench lock
+.PHONY: install demo wheel test quick lint servers bench lock
 
 install: .venv/installed
 
 demo: install
 	$(BIN)/wakeline demo
+
+# The sdist too, both in dist/.
+wheel: $(BIN)/uv
+	$(BIN)/uv build --quiet --python $(BIN)/python
 
 test: lint servers
 	$(BIN)/pytest
