@@ -12,6 +12,7 @@ from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wakeline-tests"
 POM = Path(__file__).with_name("pom.xml")
+UNSUPPORTED_PYTHONS = ("3.10", "3.13")
 
 
 class InstallError(RuntimeError):
@@ -22,6 +23,8 @@ def everything() -> None:
     for find in (postgres_bin, mysqld, mariadbd, ip, java, kafka_jars, connect_plugins, kcat, docker_compose, weed):
         find()
     chromium()
+    for version in UNSUPPORTED_PYTHONS:
+        python(version)
 
 
 def postgres_bin() -> Path:
@@ -50,6 +53,10 @@ def docker_compose() -> Path:
 
 def weed() -> Path:
     return _conda("seaweedfs") / "bin/weed"
+
+
+def python(version: str) -> Path:
+    return _conda(f"python={version}") / "bin/python"
 
 
 def ip() -> str | None:

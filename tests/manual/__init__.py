@@ -1,0 +1,1 @@
+"""The README and docs/, checked against the product."""

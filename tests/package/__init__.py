@@ -1,0 +1,1 @@
+"""The package as users get it: built, installed apart from the checkout, and run."""
