@@ -12,6 +12,8 @@ from wakeline.index.folder import IndexFolder
 from wakeline.index.log import care as log_care
 from wakeline.index.log.table import Log
 from wakeline.index.records import latest
+from wakeline.index.records.latest import Latest
+from wakeline.index.records.links_view import LinksWriter, Side
 from wakeline.index.text import feed as text_feed
 from wakeline.index.text.view import TextReader, TextWriter
 
@@ -152,3 +154,13 @@ def test_appends_from_before_a_crash_count_towards_the_next_compaction(mirror, m
     assert Log(mirror.folder.log).unmerged() == 4
     mirror.writer.tidy()
     assert Log(mirror.folder.log).unmerged() == 0
+
+
+def test_links_that_cannot_be_written_are_named_where_a_reindex_has_put_them(tmp_path):
+    Log.create(tmp_path / "log")
+    path = tmp_path / "views-1" / "links.sqlite"
+    links = LinksWriter(path, Latest(tmp_path / "latest", Log(tmp_path / "log")))
+    links.close()
+    with pytest.raises(WakelineError, match="links cannot be written") as raised:
+        links.cover({Side("shop.orders", ("customer_id",), False, False)})
+    assert str(path) in raised.value.remedy
