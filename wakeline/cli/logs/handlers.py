@@ -54,7 +54,7 @@ def report(error: WakelineError | OSError) -> None:
 
 
 def report_usage(text: str) -> None:
-    """A mistake in the command's arguments, as Typer words it."""
+    """A mistake in the command's arguments."""
     if NOTES.handlers:
         NOTES.error("%s", text, extra={"code": UsageError.code})
     else:

@@ -54,8 +54,10 @@ class Pace:
         """Empty until two steps have been seen."""
         if len(self._steps) < 2:
             return ""
-        (began, first), (_, last) = self._steps[0], self._steps[-1]
-        return f"about {duration(left * (now - began) / (last - first))} left" if last > first else ""
+        (began, first), (ended, last) = self._steps[0], self._steps[-1]
+        usual_wait = (ended - began) / (len(self._steps) - 1)
+        taken = max(ended, now - usual_wait) - began  # Only a longer wait says that it has slowed down.
+        return f"about {duration(left * taken / (last - first))} left" if last > first else ""
 
 
 @dataclass
