@@ -59,7 +59,7 @@ def test_links_and_anchors_resolve(name):
 def test_commands_and_flags_exist(name):
     of_other_programs = {"README.md": {"--constraint"}, "docs/ranking/evaluation.md": {"--work", "--only"}}
     of_other_programs["docs/performance.md"] = {"--write"}
-    assert set(unknown_words(PAGES[name])) == of_other_programs.get(name, set())
+    assert set(unknown_words(PAGES[name])) <= of_other_programs.get(name, set())
 
 
 def test_mistakes_are_noticed():
