@@ -1,10 +1,10 @@
 """Completion, by pressing Tab in real shells."""
 
-import shutil
 
 import pytest
 
 from tests.cli.terminal import Terminal
+from tests.servers import install
 
 pytestmark = pytest.mark.slow
 SHELLS = {
@@ -14,10 +14,10 @@ SHELLS = {
 }
 
 
+@pytest.mark.servers
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_commands_options_names_and_files(shop, tmp_path, shell):
-    if not shutil.which(shell):
-        pytest.skip(f"{shell} is not installed.")
+    install.shell(shell)
     (tmp_path / "other.toml").write_text(f'index = "{shop.index}"\n[sources.warehouse]\nurl = "${{UNSET}}"')
     command, setup = SHELLS[shell]
     with Terminal(command, tmp_path, columns=300, HOME=str(tmp_path)) as terminal:

@@ -41,6 +41,25 @@ def test_a_column_that_only_later_rows_have_is_shown(visit, shop):
     expect(visit("tables", collection="pushed.paints").locator("tbody td")).to_have_text(["1", "null", "2", "red"])
 
 
+def test_booleans_are_filtered_people_are_named_and_a_dropped_table_keeps_its_past(visit, shop):
+    shop.sql(
+        "CREATE TABLE staff (id INTEGER PRIMARY KEY, first_name TEXT, last_name TEXT, title TEXT, away BOOLEAN);"
+        "INSERT INTO staff VALUES (1, 'Ada', 'Moss', 'Buyer', 0), (2, 'Ben', 'Oak', 'Buyer', 1);"
+    )
+    shop.settle()
+    page = visit("tables", collection="shop.staff")
+    expect(column(page, 2)).to_have_text(["Ada", "Ben"])
+    page.get_by_label("Column").fill("away")
+    page.get_by_label("Value").fill("true")
+    page.keyboard.press("Enter")
+    expect(column(page, 2)).to_have_text(["Ben"])
+    page.locator("tbody a").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Ben Oak")
+    shop.sql("DROP TABLE staff")
+    expect(page.get_by_role("region", name="Values")).to_contain_text("There is no such record now.")
+    expect(page.locator(".timeline h3")).to_contain_text(["Deleted", "Inserted"])
+
+
 def test_links_lead_both_ways(visit):
     page = visit("record", id=f"{PRODUCTS}/101")
     links = page.get_by_role("region", name="Links")

@@ -25,6 +25,17 @@ def test_results_come_while_a_word_is_half_typed(visit):
     expect(page.locator("mark")).to_have_text(["Torq"])
 
 
+def test_a_half_typed_word_is_found_though_its_stem_is_another_word(visit, shop):
+    shop.sql("INSERT INTO makers (id, name) VALUES (8, 'Metallica Tools'), (9, 'Sheet Metal')")
+    expect(titles(visit("search", q="metalli")).first).to_have_text("Metallica Tools")
+
+
+def test_an_empty_answer_says_why_without_an_agents_call(visit):
+    page = visit("search", q="qqqzzz")
+    expect(page.locator("main .note").first).to_be_visible()
+    expect(page.locator("main")).not_to_contain_text("{")
+
+
 def test_korean_is_marked_without_its_particle_and_after_an_emoji(visit):
     page = visit("search")
     page.keyboard.insert_text("키보드 ㅊ")

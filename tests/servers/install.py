@@ -23,6 +23,8 @@ def everything() -> None:
     for find in (postgres_bin, mysqld, mariadbd, ip, java, kafka_jars, connect_plugins, kcat, docker_compose, weed):
         find()
     chromium()
+    for name in ("zsh", "fish"):
+        shell(name)
     for version in UNSUPPORTED_PYTHONS:
         python(version)
 
@@ -75,6 +77,12 @@ def chromium() -> str:
     if not any(Path("/usr/share/fonts").glob("**/NotoSansCJK*")):
         _apt("fonts-noto-cjk")
     return str(shutil.which("chromium"))
+
+
+def shell(name: str) -> str:
+    if not shutil.which(name):
+        _apt(name)
+    return name
 
 
 def kcat() -> str:

@@ -44,7 +44,8 @@ export function conditions(where, typesOf, changed) {
 
   function chip(condition, at) {
     const test = OPS[condition.op ?? "="] ?? condition.op;
-    const text = [condition.column, test, "value" in condition ? spelled(condition.value) : ""].join(" ").trim();
+    const parts = [condition.column, test, "value" in condition ? spelled(condition.value) : ""];
+    const text = condition.column ? parts.join(" ").trim() : spelled(condition);
     const remove = () => {
       where.splice(at, 1);
       show();
@@ -56,10 +57,13 @@ export function conditions(where, typesOf, changed) {
 
   function add(event) {
     event.preventDefault();
-    const isArray = typesOf()[column.value]?.endsWith("[]");
+    const type = typesOf()[column.value];
+    const isArray = type?.endsWith("[]");
     const condition = { column: column.value, op: isArray && op.value === "icontains" ? "contains" : op.value };
-    // The service reads text by the column's type, so a long number loses no digit here.
-    if (takesValue(op.value)) condition.value = op.value === "in" ? value.value.trim().split(/\s*,\s*/) : value.value;
+    // But for booleans, the service reads text by the column's type, so a long number loses no digit here.
+    const read = (text) => (/^bool/.test(type ?? "bool") && /^(true|false)$/i.test(text) ? /^t/i.test(text) : text);
+    if (op.value === "in") condition.value = value.value.trim().split(/\s*,\s*/).map(read);
+    else if (takesValue(op.value)) condition.value = read(value.value);
     where.push(condition);
     event.target.reset();
     show();

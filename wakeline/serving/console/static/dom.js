@@ -55,6 +55,8 @@ export function paint(container, data, render) {
   }
 }
 
+export const clear = (...containers) => containers.forEach((container) => paint(container, null, () => null));
+
 /** It scrolls sideways by itself, and so the page need not. */
 export function table(label, headings, rows) {
   const head = headings.map((heading) => (heading instanceof Node ? heading : h("th", heading)));

@@ -3,7 +3,7 @@
 import { h, stored } from "./dom.js";
 import { href } from "./place.js";
 
-const TITLE_COLUMNS = [/^(title|name|제목|이름)$/i, /(title|name|subject|명)$/i, /^(text|path)$/];
+const TITLE_COLUMNS = [/^(name|이름)$/i, /^(first|last)_?name$/i, /^(title|제목)$/i, /(title|name|subject|명)$/i, /^(text|path)$/];
 const LONGEST_TITLE = 90;
 const STATES = {
   current: "All that the source holds is searchable.",
@@ -62,7 +62,13 @@ export function freshness({ sources }) {
   );
 }
 
-export const hints = (texts) => texts.map((text) => h("p.note", stored(text)));
+export const hints = (texts) => texts.map(forPeople).map((text) => text && h("p.note", stored(text)));
+
+/** Without the sentence that offers an agent its next call. */
+export function forPeople(hint) {
+  const at = hint.search(/\b(describe|search|get|filter|aggregate|related|history) \{["}]/);
+  return at < 0 ? hint : hint.slice(0, hint.lastIndexOf(". ", at) + 1);
+}
 
 export function schemaChange(change) {
   const ends = ["from", "to"].filter((end) => end in change).map((end) => `${end} ${spelled(change[end])}`);

@@ -1,6 +1,7 @@
 // Keeps a part of a page in step with the index.
 
-import { h, paint } from "./dom.js";
+import { clear, h, paint } from "./dom.js";
+import { forPeople } from "./format.js";
 
 const REST_PER_WORK = 5; // A slow call is repeated less often.
 const PASSING = ["unreachable", "preparing", "busy", "stopping", "timeout", "unavailable", "internal"];
@@ -21,7 +22,7 @@ export function live(visit, load, { every = 1000 } = {}) {
     try {
       if (!document.hidden) {
         goesOn = (await load(signal)) !== false;
-        paint(problem, null, () => null);
+        clear(problem);
       }
     } catch (error) {
       if (signal.aborted) return;
@@ -29,6 +30,7 @@ export function live(visit, load, { every = 1000 } = {}) {
       paint(problem, error.message, () => problemOf(error));
       if (!error.hints) throw error;
     }
+    if (!signal.aborted) problem.classList.remove("loading");
     const rest = Math.min(10 * every, Math.max(every, REST_PER_WORK * (performance.now() - began)));
     if (goesOn && !signal.aborted) timer = setTimeout(run, rest, signal);
   }
@@ -37,6 +39,7 @@ export function live(visit, load, { every = 1000 } = {}) {
     turn.abort();
     turn = new AbortController();
     clearTimeout(timer);
+    problem.classList.add("loading");
     timer = setTimeout(run, delay, AbortSignal.any([visit, turn.signal]));
   }
 
@@ -46,5 +49,5 @@ export function live(visit, load, { every = 1000 } = {}) {
 
 export function problemOf(error) {
   if (error.code === "preparing") return h("p.note", error.message);
-  return h("p.problem", h("strong", error.message), " ", error.hints?.join(" "));
+  return h("p.problem", { "data-code": error.code }, h("strong", error.message), " ", error.hints?.map(forPeople).join(" "));
 }

@@ -19,7 +19,7 @@ export function keepPlace(page, parameters) {
 export function listIn(parameter) {
   try {
     const list = JSON.parse(parameter);
-    return Array.isArray(list) ? list.filter((item) => typeof item?.column === "string") : [];
+    return Array.isArray(list) ? list.filter((item) => item?.constructor === Object) : [];
   } catch {
     return [];
   }

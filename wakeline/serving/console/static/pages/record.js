@@ -14,7 +14,8 @@ const DIRECTIONS = { out: "refers to", in: "referred to by", through: "linked wi
 const OPS = { insert: "Inserted", update: "Updated", delete: "Deleted" };
 
 export function recordPage(parameters, visit) {
-  const { id = "" } = parameters;
+  const { id } = parameters;
+  if (!id) return h("p.problem", "This address names no record. Find one under Search or Tables.");
   let { as_of: asOf = "" } = parameters;
   let [chars, versionLimit] = [50_000, 20];
   const linkLimits = new Map();
@@ -27,7 +28,7 @@ export function recordPage(parameters, visit) {
     h("button", { onclick: () => (widen(), part.restart()), "data-key": `more ${key}` }, label);
 
   const reading = live(visit, async (signal) => {
-    const reply = await post("get", { id, as_of: asOf, max_chars: chars }, signal);
+    const reply = await post("get", { id, as_of: asOf, max_chars: chars }, signal).catch(noneIfGone);
     const [record] = reply.results;
     const isCut = reply.cut.length > 0 || Boolean(record?.part);
     const title = record ? titleOf(record) : id;
@@ -94,8 +95,8 @@ export function recordPage(parameters, visit) {
 }
 
 function noneIfGone(error) {
-  if (error.code === "unknown_record") return { links: [] };
-  throw error;
+  if (!["unknown_record", "unknown_collection"].includes(error.code)) throw error;
+  return { results: [], links: [], cut: [], hints: [], freshness: { sources: [] } };
 }
 
 const collectionLink = (collection, asOf) => h("a", { href: href("tables", { collection, as_of: asOf }) }, stored(collection));

@@ -2,7 +2,7 @@
 
 import { collections, post } from "../api.js";
 import { asOfPicker, conditions } from "../controls.js";
-import { h, paint, stored } from "../dom.js";
+import { clear, h, paint, stored } from "../dom.js";
 import { counted, freshness, hints, number, recordLink } from "../format.js";
 import { live } from "../live.js";
 import { asParameter, href, keepPlace, listIn } from "../place.js";
@@ -46,8 +46,8 @@ export function searchPage(parameters, visit) {
   async function search(signal) {
     const text = query.value.replace(HALF_TYPED, "").trim();
     if (!text) {
-      summary.textContent = "";
-      paint(sources, null, () => null);
+      paint(summary, where.length, (count) => count > 0 && "Type a query, or filter a collection under Tables.");
+      clear(sources);
       paint(results, known.map(({ collection, count }) => ({ collection, count })), overview);
       return false;
     }
@@ -56,7 +56,7 @@ export function searchPage(parameters, visit) {
     try {
       reply = await orBySubstring(asked, signal);
     } catch (error) {
-      if (!signal.aborted && error.code !== "unreachable") paint(results, null, () => (summary.textContent = ""));
+      if (!signal.aborted && error.code !== "unreachable") clear(results, summary);
       throw error;
     }
     const total = reply.results.length + reply.omitted;
@@ -102,9 +102,11 @@ export function searchPage(parameters, visit) {
 /** A word that is still being typed is in no record yet. */
 async function orBySubstring(asked, signal) {
   const reply = await post("search", asked, signal);
-  if (reply.results.some(({ why }) => why.text || why.literal)) return reply;
+  const word = asked.query.toLowerCase();
+  const holdsIt = ({ title, snippet }) => /\s/.test(word) || `${title} ${snippet}`.toLowerCase().includes(word);
+  if (reply.results.some((each) => each.why.literal || (each.why.text && holdsIt(each)))) return reply;
   const parts = await post("search", { ...asked, match: "substring" }, signal);
-  return parts.results.length ? { ...parts, isBySubstring: true } : reply;
+  return parts.results.length ? { ...parts, hints: parts.hints.filter((hint) => !reply.hints.includes(hint)), isBySubstring: true } : reply;
 }
 
 function moveFocus(event, query, results) {

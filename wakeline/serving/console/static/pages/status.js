@@ -37,7 +37,7 @@ export function statusPage(_, visit) {
     paint(top, [records, isWritten, vectors, rejected, warnings(status)], () => overview(status));
     paint(plots, now, () => plotsOf(status.sources, now));
     paint(sources, [status.sources, notes(status)], () => [sourceTable(status.sources), notes(status).map(note)]);
-    paint(changes, status.schema_changes, changeTable);
+    paint(changes, [status.schema_changes, status.collections.map(({ name }) => name)], changeTable);
     rejects.expect(status.sources.map((source) => [source.source, source.rejects]));
   });
   return h("section.status", h("h1.unseen", "Status"), watching.problem, parts);
@@ -108,11 +108,13 @@ function notes({ sources, collections }) {
 
 const note = ([name, text, isFault]) => h(isFault ? "p.problem" : "p.note", h("strong", stored(name)), ": ", stored(text));
 
-function changeTable(changes) {
+function changeTable([changes, present]) {
   if (!changes.length) return h("p.note", "None.");
   const row = ({ committed_at: when, collection, diff }, at) => [
     time(when),
-    h("a", { href: href("tables", { collection }), "data-key": `change ${changes.length - at}` }, stored(collection)),
+    present.includes(collection)
+      ? h("a", { href: href("tables", { collection }), "data-key": `change ${changes.length - at}` }, stored(collection))
+      : stored(collection),
     h("td.prose", stored(diff.map(schemaChange).join("; "))),
   ];
   return [

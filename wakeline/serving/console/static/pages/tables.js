@@ -2,7 +2,7 @@
 
 import { collections, post } from "../api.js";
 import { asOfPicker, conditions } from "../controls.js";
-import { h, paint, stored, table } from "../dom.js";
+import { clear, h, paint, stored, table } from "../dom.js";
 import { freshness, hints, number, recordLink, spelled, value } from "../format.js";
 import { live } from "../live.js";
 import { asParameter, href, keepPlace, listIn } from "../place.js";
@@ -17,16 +17,19 @@ export function tablesPage(parameters, visit) {
   const where = listIn(parameters.where);
   let order = listIn(parameters.order_by);
   let { as_of: asOf = "", collection } = parameters;
-  let types = null;
+  let [types, counts, next] = [null, [], null];
   let pages = [{ cursor: null, start: 0 }];
 
-  const heading = h("h1", collection ? stored(collection) : "Tables");
+  const heading = h("h1", "Tables");
   const list = h("nav.collections", { "aria-label": "Collections" });
   const summary = h("span", { role: "status" });
   const sources = h("span.sources");
   const rows = h("div");
 
+  const showList = () => paint(list, [counts, collection, asOf], () => counts.map((each) => entry(...each, collection, asOf)));
+
   function changed() {
+    showList();
     pages = [pages[0]];
     keepPlace("tables", { collection, where: asParameter(where), order_by: asParameter(order), as_of: asOf });
     reading.restart();
@@ -40,6 +43,7 @@ export function tablesPage(parameters, visit) {
 
   function turn(to) {
     pages = to;
+    scrollTo(0, 0);
     reading.restart();
   }
 
@@ -68,30 +72,31 @@ export function tablesPage(parameters, visit) {
   }
 
   async function read(signal) {
-    if (!types) return false;
+    if (!collection) return false;
+    paint(heading, collection, stored);
+    types ??= await typesIn(collection, signal);
     const { cursor, start } = pages.at(-1);
     const asked = { collection, where, order_by: order, columns: briefColumns(types), as_of: asOf, cursor };
     let reply;
     try {
       reply = await post("filter", { ...asked, limit: PAGE, max_chars: MOST_CHARS }, signal);
     } catch (error) {
-      if (!signal.aborted && error.code !== "unreachable") paint(rows, null, () => (summary.textContent = ""));
+      if (!signal.aborted && error.code !== "unreachable") clear(rows, summary);
       if (error.code !== "expired_cursor") throw error;
       return turn([pages[0]]);
     }
     const end = start + reply.results.length;
     const span = end ? `${number(start + 1)}–${number(end)} of ${number(reply.total)}` : "No records";
-    summary.textContent = span + (cursor && !asOf ? ", as they were when you left the first page" : "");
+    paint(summary, span + (cursor && !asOf ? ", as they were when you left the first page" : ""), String);
     paint(sources, reply.freshness, freshness);
-    const next = { cursor: reply.next_cursor, start: end };
+    next = { cursor: reply.next_cursor, start: end }; // A cursor differs at every call, which is no reason to paint again.
     const pager = (label, to) =>
       h("button", { "aria-disabled": String(!to), onclick: () => to && turn(to()), "data-key": label }, label);
-    rows.next = next; // A cursor differs at every call, which is no reason to paint again.
     paint(rows, [reply.results, reply.hints, reply.omitted > 0, order, asOf, start], () => [
       end > 0 && grid(reply.results),
       hints(reply.hints),
       (cursor || next.cursor) &&
-        h("p.pager", pager("Previous", cursor && (() => pages.slice(0, -1))), pager("Next", next.cursor && (() => [...pages, rows.next]))),
+        h("p.pager", pager("Previous", cursor && (() => pages.slice(0, -1))), pager("Next", next.cursor && (() => [...pages, next]))),
     ]);
     return !asOf && !cursor;
   }
@@ -99,13 +104,12 @@ export function tablesPage(parameters, visit) {
   const reading = live(visit, read);
   const listing = live(visit, async (signal) => {
     const known = await collections(signal);
-    collection ??= known[0]?.collection;
-    paint(list, known.map((each) => [each.collection, each.count]), (counts) => counts.map((each) => entry(...each, collection)));
-    if (!collection) return void (summary.textContent = "The index has no collections yet.");
-    const isFirst = !types;
-    types = known.find((each) => each.collection === collection)?.columns ?? {};
-    paint(heading, collection, stored);
-    if (isFirst) reading.restart();
+    const isFirstChoice = !collection;
+    collection ||= known[0]?.collection;
+    counts = known.map((each) => [each.collection, each.count]);
+    showList();
+    if (!collection) return paint(summary, "The index has no collections yet.", String);
+    if (isFirstChoice) reading.restart();
   }, { every: 10_000 });
 
   const controls = h("div.controls", conditions(where, () => types ?? {}, changed), asOfPicker(asOf, (time) => ((asOf = time), changed())));
@@ -113,8 +117,18 @@ export function tablesPage(parameters, visit) {
   return h("section.tables", list, h("div", heading, controls, problems, h("p.summary", summary, sources), rows));
 }
 
-function entry(name, count, current) {
-  const attributes = { href: href("tables", { collection: name }), "aria-current": name === current && "page" };
+/** None for a table that was dropped, though it can be read as of an earlier time. */
+async function typesIn(collection, signal) {
+  try {
+    return (await post("describe", { collections: [collection] }, signal)).results[0]?.columns ?? {};
+  } catch (error) {
+    if (error.code === "unknown_collection") return {};
+    throw error;
+  }
+}
+
+function entry(name, count, current, asOf) {
+  const attributes = { href: href("tables", { collection: name, as_of: asOf }), "aria-current": name === current && "page" };
   return h("a", { ...attributes, "data-key": name }, stored(name), h("small", number(count)));
 }
 
