@@ -1,6 +1,5 @@
 """Completion, by pressing Tab in real shells."""
 
-
 import pytest
 
 from tests.cli.terminal import Terminal

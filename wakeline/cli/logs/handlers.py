@@ -50,7 +50,8 @@ def report(error: WakelineError | OSError) -> None:
     if NOTES.handlers:
         NOTES.error("%s", error, extra={"code": error.code}, exc_info=trace)
     else:
-        note(f"Error: {error.cause}\n{error.remedy or _CHECK_AND_REPEAT}")
+        listing = " `wakeline status` lists the collections." if error.code == "unknown_collection" else ""
+        note(f"Error: {error.cause}\n{error.remedy or _CHECK_AND_REPEAT}{listing}")
 
 
 def report_usage(text: str) -> None:

@@ -12,8 +12,8 @@ from wakeline.cli.terminal.output import plain
 
 _UNBOUNDED = 100_000
 _GAP = 2
-_NARROWEST = 16
-"""Rather than fold a column into less than this, each row becomes a list."""
+_NARROWEST = 20
+"""A time fits in it. Rather than fold a column into less, each row becomes a list."""
 
 
 def screen() -> Console:

@@ -56,7 +56,8 @@ def search(
     if as_json:
         say_json(reply.model_dump())
     else:
-        show(reply)
+        given_paths = {"--config": config, "--index": index}
+        show(reply, [word for flag, path in given_paths.items() if path for word in (flag, str(path))])
 
 
 def _answered(service: "Service", arguments: dict[str, Any]) -> "SearchReply":
@@ -70,9 +71,10 @@ def _answered(service: "Service", arguments: dict[str, Any]) -> "SearchReply":
             note(error.cause)
 
 
-def show(reply: "SearchReply") -> None:
+def show(reply: "SearchReply", options: list[str]) -> None:
+    from wakeline.cli.terminal.hints import with_command
     from wakeline.cli.terminal.results import show_results
 
     show_results(reply.results)
     for text in reply.hints:
-        hint(text)
+        hint(with_command(text, options))
