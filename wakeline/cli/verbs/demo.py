@@ -61,7 +61,7 @@ def demo(
             search.warm_up()
             for query in _QUERIES:
                 say(f"\n$ {workspace.command('search', query, '--limit', '3')}")
-                show(search.search(SearchRequest(query=query, limit=3, highlight=True)), ["--index", str(index)])
+                show(search.search(SearchRequest(query=query, limit=3, highlight=True)), workspace)
             say()
             with workspace.serving(search, listener) as url:
                 curl = "curl --oauth2-bearer TOKEN" if workspace.config.tokens else "curl"

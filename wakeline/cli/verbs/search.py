@@ -12,6 +12,7 @@ from wakeline.cli.terminal.output import hint, note, say_json
 from wakeline.domain.errors import Unavailable, UsageError
 
 if TYPE_CHECKING:
+    from wakeline.cli.workspace import Workspace
     from wakeline.serving.service import Service
     from wakeline.shapes.search import SearchReply
 
@@ -50,14 +51,14 @@ def search(
     arguments |= {"match": "substring"} if substring else {}
     arguments |= {} if as_json else {"highlight": True}
     parsed(SearchRequest, arguments)  # Before any model is loaded.
-    with closing(Workspace(config, index).service(model)) as service:
+    workspace = Workspace(config, index)
+    with closing(workspace.service(model)) as service:
         load_models(service)
         reply = _answered(service, arguments)
     if as_json:
         say_json(reply.model_dump())
     else:
-        given_paths = {"--config": config, "--index": index}
-        show(reply, [word for flag, path in given_paths.items() if path for word in (flag, str(path))])
+        show(reply, workspace)
 
 
 def _answered(service: "Service", arguments: dict[str, Any]) -> "SearchReply":
@@ -71,10 +72,10 @@ def _answered(service: "Service", arguments: dict[str, Any]) -> "SearchReply":
             note(error.cause)
 
 
-def show(reply: "SearchReply", options: list[str]) -> None:
+def show(reply: "SearchReply", workspace: "Workspace") -> None:
     from wakeline.cli.terminal.hints import with_command
     from wakeline.cli.terminal.results import show_results
 
     show_results(reply.results)
     for text in reply.hints:
-        hint(with_command(text, options))
+        hint(with_command(text, workspace.command))
