@@ -38,7 +38,7 @@ class Terminal:
         return text
 
     def configure(self, *sections: str) -> None:
-        self.program.configure(self.swapped("\n".join(sections)))
+        self.program.configure("\n".join(sections))
 
     def start(self, command: str, *arguments: object) -> Background:
         started = self.program.start(command, *arguments)

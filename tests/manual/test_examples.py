@@ -322,7 +322,7 @@ def test_debezium(terminal, shop, mysql, kafka, connect, request, register, reco
         "--from 2026-03-02": f"--from {now.date()}",
         "2026-03-02": str((now + timedelta(days=2)).date()),
     }
-    terminal.configure(NO_VECTORS, '[sources.shop]\nurl = "kafka://kafka:9092/shop"')
+    terminal.configure(NO_VECTORS, terminal.aimed('[sources.shop]\nurl = "kafka://kafka:9092/shop"'))
     *_, states = terminal.type(register)
     assert f"{shop.name}: running" in states and f"{inventory.name}: running" in states
 
@@ -378,7 +378,8 @@ def test_a_replica(terminal, storage, start):
             "https://s3.internal:9000": s3.endpoint,
             "--replica": "--replica --index another-machine",
         }
-        assert tomllib.loads(terminal.swapped(storage))["storage"]["endpoint"] == s3.endpoint
+        storage = terminal.swapped(storage)
+        assert tomllib.loads(storage)["storage"]["endpoint"] == s3.endpoint
         terminal.configure(LOCAL_SOURCES, NO_VECTORS, storage)
         terminal.type(start)
         assert ids(call(terminal.service, "search", query='"Steel kettle"', collections=["products"])) == [
