@@ -31,7 +31,7 @@ NOT_RUN = {
     "README.md#wakeline sh": "`make test` is what runs this, and tests/package runs the demo",
     "README.md#install-as-a-package sh": "tests/package runs it",
     "docs/architecture.md#architecture text": "a diagram",
-    "docs/architecture.md#docker-compose sh": "needs a Docker engine; tests/test_compose.py validates the file",
+    "docs/architecture.md#docker-compose sh": "needs a Docker engine; tests/operations validates the file",
     "docs/operations.md#alerts yaml": "needs Prometheus; tests/operations checks that its metrics are exposed",
     "docs/ranking/evaluation.md#the-benchmarks sh": "needs public sets that are not in the repository",
 }
@@ -104,7 +104,8 @@ def ids(results):
 def test_the_readme(terminal, shop, run, use, over_http, over_stdio):
     terminal.type(run)
     call(terminal.service, "describe")
-    found, _ = terminal.type(use)
+    listed, found, _ = terminal.type(use)
+    assert "저소음 무선 키보드" in listed
     assert json.loads(found)["results"][0]["title"] == "저소음 무선 키보드"
 
     async def session(server):
