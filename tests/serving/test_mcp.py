@@ -165,7 +165,7 @@ def test_the_list_of_tools_is_small_and_true(shop):
     for listed in tools:
         tool = (TOOLS | WRITE_TOOLS)[listed["name"]]
         jsonschema.validate(tool.example, listed["inputSchema"])
-        assert listed["inputSchema"]["properties"].keys() == tool.request.model_fields.keys()
+        assert listed["inputSchema"]["properties"].keys() == tool.request.model_fields.keys() - {"highlight"}
     where = [{"any": [{"column": "a", "op": "in", "value": [1]}, {"all": [{"column": "b", "op": "is_null"}]}]}]
     (schema,) = (listed["inputSchema"] for listed in tools if listed["name"] == "filter")
     jsonschema.validate({"collection": "a", "where": where}, schema)
