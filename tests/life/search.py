@@ -1,10 +1,13 @@
 """Searching an index's files for a text, also where they are compressed."""
 
 import json
+import shutil
 import struct
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import pyarrow as pa
 import tantivy
 
 from wakeline.index import lance
@@ -29,17 +32,35 @@ def _contents(path: Path) -> Iterator[bytes]:
         if path.suffix == ".store":
             yield _documents(data)
     elif path.name == "table.lance":
-        table = lance.open_table(path.parent)
-        for version in table.list_versions():
-            table.checkout(version["version"])
-            yield json.dumps(table.to_arrow().to_pylist(), default=str, ensure_ascii=False).encode()
+        yield from _versions(path)
+        if any(path.glob("_deletions/*.arrow")):
+            with tempfile.TemporaryDirectory() as folder:
+                yield from _versions(_undeleted(shutil.copytree(path, Path(folder, path.name))))
+
+
+def _versions(path: Path) -> Iterator[bytes]:
+    table = lance.open_table(path.parent)
+    for version in table.list_versions():
+        table.checkout(version["version"])
+        yield json.dumps(table.to_arrow().to_pylist(), default=str, ensure_ascii=False).encode()
+
+
+def _undeleted(copy: Path) -> Path:
+    """Its lists of deleted rows come to name as many other rows, so that LanceDB reads the deleted ones."""
+    for path in copy.glob("_deletions/*.arrow"):
+        listed = pa.ipc.open_file(path.read_bytes()).read_all()
+        gone = set(listed[0].to_pylist())
+        others = [row for row in range(2 * len(gone)) if row not in gone][: len(gone)]
+        with pa.ipc.new_file(path, listed.schema) as file:
+            file.write_table(pa.table([others], schema=listed.schema))
+    return copy
 
 
 def _undecodable(table: Path) -> Iterator[Path]:
-    """LanceDB reads neither deleted rows nor a file that no version names."""
+    """LanceDB reads no file that no version names, and `_undeleted` no long list of deleted rows, which is a bitmap."""
     manifests = b"".join(path.read_bytes() for path in table.glob("_versions/*.manifest"))
     yield from (path for path in table.glob("data/*") if path.name.encode() not in manifests)
-    yield from table.glob("_deletions/*")
+    yield from (path for path in table.glob("_deletions/*") if path.suffix != ".arrow")
 
 
 def _has_term(folder: Path, word: str) -> bool:

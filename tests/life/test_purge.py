@@ -1,5 +1,8 @@
 """`wakeline purge`, after which every file is searched for what it erased."""
 
+import datetime as dt
+
+import lancedb
 import numpy as np
 import pytest
 
@@ -16,6 +19,7 @@ from wakeline.domain.schema import Column, Schema
 from wakeline.domain.version import Version
 from wakeline.flows.purging import purge_log
 from wakeline.flows.reindexing import reindex
+from wakeline.index import lance
 from wakeline.index.erasure import erasing, target
 from wakeline.index.folder import IndexFolder
 from wakeline.index.log.table import Log
@@ -62,6 +66,16 @@ def test_the_search_finds_a_word_in_every_store_also_when_it_is_compressed_or_de
     (store,) = (name for name in found if name.endswith(".store"))
     assert SECRET.encode() not in (shop.folder.path / store).read_bytes()
     assert not any(name.startswith("views/text") for name in holders(shop.folder.path, OLDER))
+
+
+def test_the_search_reads_the_rows_that_a_table_has_only_marked_as_deleted(tmp_path):
+    rows = [{"id": n, "name": f"{SECRET if n == 7 else 'plain'} " * 50} for n in range(100)]
+    table = lancedb.connect(tmp_path).create_table("table", rows)
+    table.delete("id = 7")
+    lance.prune(table, dt.timedelta(0))
+    assert len(table.list_versions()) == 1
+    assert "table.lance" in holders(tmp_path, SECRET)
+    assert not holders(tmp_path, OLDER)
 
 
 def test_a_record_goes_with_its_key_its_past_its_rejects_and_the_text_that_others_borrowed(shop):
