@@ -56,14 +56,16 @@ def catch_up(
     since, heard = max(since, time.time()), time.monotonic()
     try:
         while is_followed(folder, source) and time.monotonic() < min(heard + _PATIENCE_SECONDS, deadline):
-            if request and request.exists():
+            is_pending = request and request.exists()
+            activity = read_activity(folder).sources.get(source)
+            if is_pending:
                 since = time.time() + 0.1
-            elif (activity := read_activity(folder).sources.get(source)) and activity.complete_until >= since:
+            elif activity and activity.complete_until >= since:
                 return True
             elif request and not has_hurried and time.time() > since:
                 hurry(folder, source)  # Only a look after the reading shows its end, and the next may be hours off.
                 has_hurried = True
-            if (activity := read_activity(folder).sources.get(source)) and activity.state != "retrying":
+            if activity and activity.state != "retrying":
                 heard = time.monotonic()
             time.sleep(0.05)
         return False

@@ -1,5 +1,6 @@
 """A request's messages as plain text, each with its provenance."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from wakeline.domain import times
@@ -26,6 +27,11 @@ def transcript(request: MessagesRequest) -> list[Said]:
         )
         for place, message in enumerate(request.messages)
     ]
+
+
+def spoken(said: Iterable[Said]) -> list[Said]:
+    """The user's and the assistant's words. What a tool fetched must not be able to plant a memory."""
+    return [each for each in said if each.text and each.role in ("user", "assistant")]
 
 
 def text_of(message: Message) -> str:

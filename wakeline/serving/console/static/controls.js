@@ -1,4 +1,4 @@
-// The controls that pages share: the as-of picker, and conditions on columns.
+// The controls that pages share: the as-of picker, conditions on columns, and a pager's buttons.
 
 import { h, paint, stored } from "./dom.js";
 import { localTime, spelled } from "./format.js";
@@ -8,6 +8,10 @@ const OPS = {
   icontains: "contains", starts_with: "starts with", in: "is one of", is_null: "is null", not_null: "is not null",
 };
 const takesValue = (op) => !op.endsWith("null");
+
+/** Where there is no such page it does nothing, but keeps the focus, which a disabled button would lose. */
+export const pageButton = (label, exists, turn) =>
+  h("button", { "aria-disabled": String(!exists), onclick: () => exists && turn(), "data-key": label }, label);
 
 /** Shows local time, and tells `changed` an ISO time in UTC, or "" for now. */
 export function asOfPicker(asOf, changed) {

@@ -18,7 +18,7 @@ from wakeline.serving.llm import chatting
 from wakeline.serving.memory.desk import Desk, Draft
 from wakeline.serving.memory.intake import taken_in
 from wakeline.serving.memory.tools.remember import Remembering
-from wakeline.serving.memory.transcript import Said, transcript
+from wakeline.serving.memory.transcript import Said, spoken, transcript
 from wakeline.shapes.assisted import ExtractReply, ExtractRequest
 from wakeline.shapes.memory import NewMemory, Remembered
 from wakeline.text.chunking import chunk
@@ -51,8 +51,7 @@ class _Fact(msgspec.Struct):
 def extract(desk: Desk, request: ExtractRequest, grant: Grant) -> ExtractReply:
     grant.require_write(bank_collection(request.bank))
     config, hints = desk.service.config.llm, list[str]()
-    # What a tool fetched is not the user's word, and must not be able to plant a memory.
-    said = [each for each in transcript(request) if each.text and each.role in ("user", "assistant")]
+    said = spoken(transcript(request))
     if not config.extract:
         needs = "`extract = true`" if config.endpoint else "`endpoint`, `model` and `extract = true`"
         return _nothing("off", f"Extraction is off. Use `remember`, or set {needs} in [llm].")

@@ -12,7 +12,7 @@ from wakeline.serving.llm import chatting
 from wakeline.serving.memory.desk import Desk, Draft
 from wakeline.serving.memory.meaning.gist import gist, verbatim
 from wakeline.serving.memory.tools.remember import Remembering
-from wakeline.serving.memory.transcript import Said, transcript
+from wakeline.serving.memory.transcript import Said, spoken, transcript
 from wakeline.serving.readers import Readers
 from wakeline.shapes.assisted import OffloadReply, OffloadRequest
 from wakeline.shapes.memory import NewMemory
@@ -83,8 +83,6 @@ def _summary(
                 hints.append("The LLM's summary was over `size`, so its main sentences were kept.")
                 text = gist([Said("", "user", "", text, None)], request.size, readers).removeprefix(": ")
             return text, "llm"
-    # Copied word for word, a page that a tool fetched could plant an instruction in the bank.
-    spoken = [each for each in said if each.text and each.role in ("user", "assistant")]
-    if not spoken:
+    if not (speech := spoken(said)):
         raise UsageError("Only what the user and the assistant said is extracted, and there is none.", _NO_SPEECH)
-    return gist(spoken, request.size, readers), "extractive"
+    return gist(speech, request.size, readers), "extractive"

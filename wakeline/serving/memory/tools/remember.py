@@ -39,7 +39,7 @@ def remember_many(desk: Desk, request: RememberManyRequest, grant: Grant) -> Rem
 
 def absorbed(kept: Memory, other: Memory) -> Memory:
     """One memory that has all that two paraphrases had. It lasts as long as the longer-lived."""
-    saying = other if AUTHORITY[other.said_by] > AUTHORITY[kept.said_by] else kept
+    saying = _weightier(kept, other)
     return replace(
         kept,
         **{name: getattr(saying, name) for name in _SAYING},
@@ -52,6 +52,11 @@ def absorbed(kept: Memory, other: Memory) -> Memory:
         valid_until=kept.valid_until and other.valid_until and max(kept.valid_until, other.valid_until),
         expires_at=kept.expires_at and other.expires_at and max(kept.expires_at, other.expires_at),
     )
+
+
+def _weightier(one: Memory, other: Memory) -> Memory:
+    """By who said it. Of equals, the first."""
+    return other if AUTHORITY[other.said_by] > AUTHORITY[one.said_by] else one
 
 
 def _earlier_start(kept: Memory, other: Memory, saying: Memory) -> str | None:
@@ -143,7 +148,7 @@ def _refiled(before: Memory, memory: Memory) -> Memory:
     """The same words again, as to pin or tag them, keep their expiry and the authority of whoever said them."""
     if wording(before.text) != wording(memory.text):
         return memory
-    saying = before if AUTHORITY[before.said_by] > AUTHORITY[memory.said_by] else memory
+    saying = _weightier(memory, before)
     kept = {name: getattr(saying, name) for name in _SAYING}
     return replace(memory, **kept, expires_at=memory.expires_at or before.expires_at)
 

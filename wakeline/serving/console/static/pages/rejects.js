@@ -1,6 +1,7 @@
 // The part of the status page that lists what could not be taken in.
 
 import { get, post } from "../api.js";
+import { pageButton } from "../controls.js";
 import { h, paint, stored, table } from "../dom.js";
 import { hints, number, time } from "../format.js";
 import { live, problemOf } from "../live.js";
@@ -20,10 +21,7 @@ export function rejectsPart(visit) {
     const { rejects, total } = await get(`rejects?limit=${PAGE}&offset=${offset}`, signal);
     if (offset && !rejects.length) return turn(0);
     button.hidden = !total;
-    const pager = (label, to) => {
-      const exists = to >= 0 && to < total;
-      return h("button", { "aria-disabled": String(!exists), onclick: () => exists && turn(to), "data-key": label }, label);
-    };
+    const pager = (label, to) => pageButton(label, to >= 0 && to < total, () => turn(to));
     const span = `${number(offset + 1)}–${number(offset + rejects.length)} of ${number(total)}`;
     paint(list, [rejects, total], () => [
       total ? table("Each reject", ["Source", "Item", "Reason", "Cause and remedy", "When"], rejects.map(row)) : h("p.note", "None."),

@@ -1,7 +1,7 @@
 // One collection's records, sorted and filtered by the service.
 
 import { collections, post } from "../api.js";
-import { asOfPicker, conditions } from "../controls.js";
+import { asOfPicker, conditions, pageButton } from "../controls.js";
 import { clear, h, paint, stored, table } from "../dom.js";
 import { freshness, hints, number, recordLink, spelled, value } from "../format.js";
 import { live } from "../live.js";
@@ -90,13 +90,15 @@ export function tablesPage(parameters, visit) {
     paint(summary, span + (cursor && !asOf ? ", as they were when you left the first page" : ""), String);
     paint(sources, reply.freshness, freshness);
     next = { cursor: reply.next_cursor, start: end }; // A cursor differs at every call, which is no reason to paint again.
-    const pager = (label, to) =>
-      h("button", { "aria-disabled": String(!to), onclick: () => to && turn(to()), "data-key": label }, label);
     paint(rows, [reply.results, reply.hints, reply.omitted > 0, order, asOf, start], () => [
       end > 0 && grid(reply.results),
       hints(reply.hints),
       (cursor || next.cursor) &&
-        h("p.pager", pager("Previous", cursor && (() => pages.slice(0, -1))), pager("Next", next.cursor && (() => [...pages, next]))),
+        h(
+          "p.pager",
+          pageButton("Previous", cursor, () => turn(pages.slice(0, -1))),
+          pageButton("Next", next.cursor, () => turn([...pages, next])),
+        ),
     ]);
     return !asOf && !cursor;
   }
