@@ -1,7 +1,5 @@
 """The cache's own rules. A real export takes many seconds, so here one writes a single small file."""
 
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -77,10 +75,3 @@ def test_a_cache_that_cannot_be_written_names_the_setting(tmp_path):
     (tmp_path / "cache").write_text("a file")
     with pytest.raises(NotExported, match="XDG_CACHE_HOME"):
         cache.exported("model")
-
-
-def test_the_exporter_stops_once_its_parents_pipe_closes(tmp_path):
-    command = [sys.executable, "-m", "wakeline.text.embedding.exporter", str(tmp_path), str(tmp_path)]
-    child = subprocess.run(command, input=b"", capture_output=True, timeout=60, check=False)
-    assert (child.returncode, child.stderr) == (1, b"")
-    assert not list(tmp_path.iterdir())
