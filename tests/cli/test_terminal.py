@@ -109,6 +109,26 @@ with progress() as show:
         assert re.search(r"\x1b\[2K[^━]*Done\n$", terminal.end().raw)
 
 
+def test_a_busy_job_has_an_estimate_only_while_it_is_counted(tmp_path):
+    script = """
+import itertools, select, sys
+from wakeline.cli.terminal.progress import busy
+with busy("Erasing") as count:
+    for done in itertools.count():
+        count(done, 1000)
+        if select.select([sys.stdin], [], [], 0.05)[0]:
+            break
+    count(done, 0)
+    input(), input()
+"""
+    with Terminal([sys.executable, "-c", script], tmp_path) as terminal:
+        terminal.expect(r"Erasing ━.* \d+ of 1,\d+, about \d+ (s|min) left")
+        terminal.type("\n")
+        terminal.expect(r"Erasing [━ ]+\d+ s so far")
+        terminal.type("\n")
+        terminal.end()
+
+
 def test_lines_estimate_by_the_recent_pace_without_the_wait_for_a_start(monkeypatch, capsys):
     clock = [0.0]
     monkeypatch.setattr(progress, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))

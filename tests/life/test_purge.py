@@ -169,6 +169,23 @@ def test_a_column_goes_from_every_version_and_the_rest_of_the_past_stays(shop):
     assert next(entry.body for entry in shop.log() if entry.id.endswith("t/1")) == '{"id":1,"name":"name1"}'
 
 
+def test_rewriting_the_log_counts_what_is_left(shop, monkeypatch):
+    monkeypatch.setattr("wakeline.index.log.table._READ_AT_ONCE", 10)
+    stream, counts = Stream(), []
+    shop.feed(*(stream.insert("t", id=key, ssn=SECRET) for key in range(50)))
+    shop.restart('tables.t.exclude = ["ssn"]')
+    shop.writer.close()
+
+    def chosen(catalog):
+        return [target.of_columns(catalog, shop.config.rules(), "t", ["ssn"])]
+
+    purge_log(shop.folder, shop.config, MODELS, chosen, lambda *count: counts.append(count))
+    head = Log(shop.folder.log).head()
+    assert len(set(counts)) > 5
+    assert counts == sorted(counts)
+    assert ({done + left for done, left in counts}, counts[-1]) == ({head}, (head, 0))
+
+
 def test_a_column_goes_under_its_former_name_and_another_that_took_that_name_stays(shop):
     tables = Tables(shop.folder.path)
     tables.put("t", {"code": "text"}, {1: (OLDER,), 2: (OLDER,)})

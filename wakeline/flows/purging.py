@@ -11,7 +11,7 @@ from wakeline.flows.crew import Crew
 from wakeline.flows.upkeep import Upkeep
 from wakeline.index import generations
 from wakeline.index.bucket.publisher import publishing
-from wakeline.index.erasure.erasing import Erased, Erasure, erase
+from wakeline.index.erasure.erasing import Count, Erased, Erasure, erase
 from wakeline.index.erasure.target import Target
 from wakeline.index.folder import IndexFolder
 from wakeline.index.inbox import Inbox
@@ -24,7 +24,11 @@ from wakeline.text.models import Models
 
 
 def purge_log(
-    folder: IndexFolder, config: Config, models: Models, chosen: Callable[[Catalog], Sequence[Target]]
+    folder: IndexFolder,
+    config: Config,
+    models: Models,
+    chosen: Callable[[Catalog], Sequence[Target]],
+    count: Count = lambda *_: None,
 ) -> Erased:
     """Killed at any point, it leaves an index that works, and that the same call finishes.
 
@@ -49,7 +53,7 @@ def purge_log(
         if crew.failures:
             raise crew.failures[0]
         writer.latest.fold()
-        erase(Log(folder.log), erasures, erased)
+        erase(Log(folder.log), erasures, erased, count)
         if inbox.exists():
             inbox.shred()
     return erased

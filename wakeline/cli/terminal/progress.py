@@ -133,19 +133,24 @@ def progress() -> Iterator[Show]:
 
 
 @contextmanager
-def busy(job: str) -> Iterator[None]:
-    """For work that cannot be counted, it shows the time so far."""
-    ended = threading.Event()
+def busy(job: str) -> Iterator[Callable[[int, int], None]]:
+    """It shows the time so far. A stretch that can be counted tells it how much is done and how much is left."""
+    ended, counts = threading.Event(), (0, 0)
+
+    def count(done: int, left: int) -> None:
+        nonlocal counts
+        counts = done, left
 
     def tick() -> None:
         with closing(_Display()) as display:
             while not ended.wait(_FRAME_SECONDS):
-                display.show(job, 0, None)
+                done, left = counts
+                display.show(job, done, left or None)
 
     ticker = threading.Thread(target=tick, name="progress", daemon=True)
     ticker.start()
     try:
-        yield
+        yield count
     finally:
         ended.set()
         ticker.join()

@@ -58,8 +58,8 @@ def purge(
         return targets
 
     try:
-        with busy("Erasing from the log"):
-            erased = purge_log(workspace.folder, workspace.config, workspace.models, chosen)
+        with busy("Erasing from the log") as count:
+            erased = purge_log(workspace.folder, workspace.config, workspace.models, chosen, count)
         rebuild(workspace, purging=True)
         with busy("Erasing from the bucket"):
             purge_bucket(workspace.folder, workspace.config)

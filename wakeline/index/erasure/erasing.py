@@ -1,6 +1,6 @@
 """A purge's two steps in the log. Each is safe to take again, also after the other was cut short."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from dataclasses import replace as with_fields
 
@@ -21,6 +21,9 @@ from wakeline.index.log import retention
 from wakeline.index.log.purged import PURGED, purged_id
 from wakeline.index.log.table import Log
 from wakeline.index.writer import Writer
+
+Count = Callable[[int, int], None]
+"""Is told how many of the log's entries have been gone through, and how many are left."""
 
 _READERS_SECONDS = 2.0
 """For the reads that began before the edit, whose files are about to go."""
@@ -88,18 +91,20 @@ class Erasure:
         erased.versions += self._count
         return own + [entry.seq for entry in self._others() if self._traces.belongs(entry)]
 
-    def replaced(self, erased: Erased) -> Iterator[list[Entry]]:
+    def replaced(self, erased: Erased, count: Count) -> Iterator[list[Entry]]:
         for rejects in self._writer.latest.scan(Kind.REJECT):
             # As the log has them, since an earlier target may have changed them.
             ours = self._log.find([entry.seq for entry in rejects if entry.source == self._source])
             if changed := [(entry, clean) for entry in ours if (clean := self._traces.scrubbed(entry)) is not entry]:
                 erased.payloads += sum(_has_payload(entry) and not _has_payload(clean) for entry, clean in changed)
                 yield [clean for _, clean in changed]
-        where = f"kind = '{Kind.RECORD}' AND body IS NOT NULL AND {self._target.where}"
-        for entries in self._log.read(0, self._log.head(), where) if self._target.columns else ():
+        where, head = f"kind = '{Kind.RECORD}' AND body IS NOT NULL AND {self._target.where}", self._log.head()
+        for entries in self._log.read(0, head, where) if self._target.columns else ():
+            count(entries[0].seq - 1, head - entries[0].seq + 1)
             if stripped := list(filter(None, map(self._stripped, entries))):
                 erased.versions += len(stripped)
                 yield stripped
+        count(head, 0)
 
     def _strip_newest(self, draft: Draft) -> None:
         """A delete copies a record's last values from the latest view, and would write the column to the log again."""
@@ -150,11 +155,11 @@ class Erasure:
             yield from entries
 
 
-def erase(log: Log, erasures: Sequence[Erasure], erased: Erased) -> None:
+def erase(log: Log, erasures: Sequence[Erasure], erased: Erased, count: Count) -> None:
     """Once the views have followed what was announced. No earlier state of the index can be read afterwards."""
     removed = {*retention.superseded(log), *(seq for erasure in erasures for seq in erasure.removed(erased))}
     head, trim = log.head(), log.trimmed()
-    replaced = (entries for erasure in erasures for entries in erasure.replaced(erased))
+    replaced = (entries for erasure in erasures for entries in erasure.replaced(erased, count))
     log.edit(replace(trim, floor=head, reach=head, purges=trim.purges + 1), sorted(removed), replaced)
     # Again, for whoever started afresh in the middle of that.
     log.edit(replace(log.trimmed(), purges=trim.purges + 2))
