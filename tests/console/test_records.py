@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -23,6 +24,31 @@ def test_a_table_is_sorted_and_paged_by_the_service(visit):
     expect(column(page, 2)).to_have_text([*(f"Bolt {n}" for n in range(110, 100, -1)), "Torque wrench"])
     page.get_by_role("button", name="Previous").click()
     expect(column(page, 2).first).to_have_text("Bolt 160")
+
+
+def test_back_from_a_record_returns_to_the_rows_that_were_shown(visit):
+    page = visit("tables", collection=PRODUCTS, where=json.dumps([{"column": "maker_id.name", "value": "Boltworks"}]))
+    page.get_by_role("button", name="Next").click()
+    page.get_by_role("link", name="160", exact=True).click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Bolt 160")
+    page.go_back()
+    expect(page.get_by_role("status")).to_contain_text("51\u201361 of 61")
+    page.get_by_role("button", name="Previous").click()
+    expect(page.get_by_role("status")).to_have_text("1\u201350 of 61")
+
+    visit("search", q="zinc").get_by_role("button", name="Show more").click()
+    page.locator(".results h2 a").nth(19).click()
+    expect(page.get_by_role("region", name="Values")).to_contain_text("Zinc plated.")
+    page.go_back()
+    expect(page.locator(".results h2")).to_have_count(20)
+
+
+def test_a_record_that_is_the_same_at_both_times_still_follows_the_picker(visit):
+    page = visit("record", id=f"{PRODUCTS}/2", as_of="2999-01-01T00:00:00Z")
+    table = page.locator("header .id a")
+    expect(table).to_have_attribute("href", re.compile("as_of=2999"))
+    page.get_by_role("button", name="Back to now").click()
+    expect(table).to_have_attribute("href", f"#/tables?collection={PRODUCTS}")
 
 
 def test_a_64_bit_id_keeps_its_digits(visit):

@@ -10,10 +10,14 @@ export function href(page, parameters = {}) {
   return query.size ? `#/${page}?${query}` : `#/${page}`;
 }
 
-/** Without a step in the browser's history. */
+/** Without a step in the browser's history. It forgets the reach. */
 export function keepPlace(page, parameters) {
   history.replaceState(null, "", href(page, parameters));
 }
+
+/** How far one has paged is kept for Back and reloading, but is not shared, as cursors expire. */
+export const keepReach = (reach) => history.replaceState(reach, "");
+export const keptReach = () => history.state;
 
 /** A list that a parameter holds as JSON. An address can be edited, so it may hold anything. */
 export function listIn(parameter) {

@@ -34,9 +34,9 @@ export function recordPage(parameters, visit) {
     const title = record ? titleOf(record) : id;
     document.title = `${title} · wakeline`;
     paint(heading, title, stored);
-    paint(trail, record?.id ?? null, () => record && [stored(record.id), " in ", collectionLink(record.collection, asOf)]);
+    paint(trail, [record?.id, asOf], () => record && [stored(record.id), " in ", collectionLink(record.collection, asOf)]);
     paint(sources, reply.freshness, freshness);
-    paint(values, [record, reply.hints], () => [
+    paint(values, [record, reply.hints, asOf], () => [
       record ? fields(record.values) : h("p.problem", `There is no such record ${asOf ? "at that time" : "now"}.`),
       isCut ? more("Show more of it", "text", () => (chars = Math.min(MOST_CHARS, 8 * chars)), reading) : hints(reply.hints),
     ]);

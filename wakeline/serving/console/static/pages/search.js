@@ -5,7 +5,7 @@ import { asOfPicker, conditions } from "../controls.js";
 import { clear, h, paint, stored } from "../dom.js";
 import { counted, freshness, hints, number, recordLink } from "../format.js";
 import { live } from "../live.js";
-import { asParameter, href, keepPlace, listIn } from "../place.js";
+import { asParameter, href, keepPlace, keepReach, keptReach, listIn } from "../place.js";
 
 const PAGE = 10;
 const MOST = 1000;
@@ -16,7 +16,7 @@ export function searchPage(parameters, visit) {
   const where = listIn(parameters.where);
   let { as_of: asOf = "", collection = "" } = parameters;
   let known = [];
-  let limit = PAGE;
+  let limit = keptReach() ?? PAGE;
 
   const query = h("input", {
     id: "query", type: "search", value: parameters.q, autocomplete: "off", maxlength: 4000,
@@ -34,7 +34,7 @@ export function searchPage(parameters, visit) {
   }
 
   function showMore() {
-    limit = Math.min(MOST, 2 * limit);
+    keepReach((limit = Math.min(MOST, 2 * limit)));
     searching.restart();
   }
 

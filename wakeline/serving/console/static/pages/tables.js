@@ -5,7 +5,7 @@ import { asOfPicker, conditions, pageButton } from "../controls.js";
 import { clear, h, paint, stored, table } from "../dom.js";
 import { freshness, hints, number, recordLink, spelled, value } from "../format.js";
 import { live } from "../live.js";
-import { asParameter, href, keepPlace, listIn } from "../place.js";
+import { asParameter, href, keepPlace, keepReach, keptReach, listIn } from "../place.js";
 
 const PAGE = 50;
 const MOST_CHARS = 500_000;
@@ -18,7 +18,7 @@ export function tablesPage(parameters, visit) {
   let order = listIn(parameters.order_by);
   let { as_of: asOf = "", collection } = parameters;
   let [types, counts, next] = [null, [], null];
-  let pages = [{ cursor: null, start: 0 }];
+  let pages = keptReach() ?? [{ cursor: null, start: 0 }];
 
   const heading = h("h1", "Tables");
   const list = h("nav.collections", { "aria-label": "Collections" });
@@ -42,7 +42,7 @@ export function tablesPage(parameters, visit) {
   }
 
   function turn(to) {
-    pages = to;
+    keepReach((pages = to));
     scrollTo(0, 0);
     reading.restart();
   }
@@ -82,7 +82,7 @@ export function tablesPage(parameters, visit) {
       reply = await post("filter", { ...asked, limit: PAGE, max_chars: MOST_CHARS }, signal);
     } catch (error) {
       if (!signal.aborted && error.code !== "unreachable") clear(rows, summary);
-      if (error.code !== "expired_cursor") throw error;
+      if (!cursor || !["expired_cursor", "invalid_cursor"].includes(error.code)) throw error;
       return turn([pages[0]]);
     }
     const end = start + reply.results.length;
