@@ -18,7 +18,11 @@ def test_sources_plots_and_schema_changes_are_live(visit, shop):
 def test_a_reject_shows_its_reason_and_can_be_retried(page, own_shop):
     own_shop.open()
     (own_shop.folder / "drop/<b>broken.pdf").write_bytes(b"%PDF-1.7 and nothing else")
-    page.goto(f"{own_shop.url}/#/status")
+    page.goto(f"{own_shop.url}/#/tables?collection=drop.documents")
+    page.get_by_role("link", name="has rejects").click(timeout=120_000)
+    assert own_shop("search", "연차").stderr.endswith(
+        "With 1 reject, records may be missing or old. See: wakeline rejects\n"
+    )
     rejects = page.get_by_role("region", name="Rejects", exact=True)
     expect(rejects.locator("tbody tr")).to_contain_text([re.compile("<b>broken.pdf.*malformed")])
     with page.expect_response("**/v1/rejects/retry", timeout=120_000):

@@ -19,6 +19,13 @@ from wakeline.serving.http import make_app
 from wakeline.serving.service import Service
 
 WITHOUT_PRICE = '[tables.priced]\nexclude = ["price"]\n'
+TOKENS = """
+[tokens.all]
+secret = "all-secret-0123456789"
+[tokens.limited]
+secret = "limited-secret-0123456789"
+collections = ["priced"]
+"""
 SELDOM = """
 [sources.db]
 url = "sqlite:///db.sqlite"
@@ -65,6 +72,28 @@ def test_rejects_are_paged_newest_first_and_without_payloads(mirror):
     shown = client.get("/v1/rejects")
     assert [*shown.json()["rejects"][1]] == ["source", "item", "reason", "message", "rejected_at", "retryable"]
     assert "private" not in shown.text
+
+
+def test_a_reply_says_when_its_source_has_rejects(mirror):
+    def rejects(token="all"):
+        headers = {"authorization": f"Bearer {token}-secret-0123456789"}
+        reply = client_of(mirror).post("/v1/filter", json={"collection": "priced"}, headers=headers)
+        (source,) = reply.raise_for_status().json()["freshness"]["sources"]
+        return source.get("rejects", "left out")
+
+    mirror.restart(TOKENS)
+    stream = Stream()
+    stream.types["price"] = MONEY
+    mirror.feed(*(stream.insert("priced", id=key, name="old", price="AQ==") for key in range(2)))
+    assert (rejects(), rejects("limited")) == ("left out", "left out")
+    mirror.feed(*(stream.update("priced", id=key, name="new", price="???") for key in range(2)))
+    assert (rejects(), rejects("limited")) == (2, 1)
+    mirror.restart(TOKENS + WITHOUT_PRICE)
+    with writing(mirror) as pipeline:
+        pipeline.read({})
+        assert Retry(mirror.folder).run().left == 0
+    mirror.restart()
+    assert rejects() == "left out"
 
 
 def test_mistakes_and_a_missing_writer_are_explained(mirror):

@@ -154,6 +154,7 @@ class Call:
         for source in fresh.sources if self.grant.is_limited else ():
             # These speak of the whole source: a message names tables, and so does a position in a topic.
             source.message, source.lag_events, source.pending_vectors = None, None, min(source.pending_vectors, 1)
+            source.rejects = 1 if source.rejects else None
             source.position = source.position if is_position(source.position) else None
         return fresh
 

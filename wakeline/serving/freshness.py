@@ -43,6 +43,7 @@ def freshness(folder: IndexFolder, text: TextSnapshot, activity: Activity, sourc
                 lag_events=source.behind if state in ("current", "behind") else None,
                 lag_seconds=lag,
                 pending_vectors=text.count(pending, name),
+                rejects=progress.rejects or None,
                 message=source.message,
             )
         )

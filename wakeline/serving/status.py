@@ -114,7 +114,7 @@ def _status(folder: IndexFolder, config: Config) -> Status:
         doing = activity.sources.get(fresh.source, SourceActivity())
         sources.append(
             SourceStatus(
-                **fresh.model_dump(),
+                **fresh.model_dump(exclude={"rejects"}),
                 records=records,
                 rejects=progress.rejects,
                 notices=progress.notices,

@@ -4,6 +4,8 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from wakeline.shapes.sparse import sparse
+
 MOST_CHARS = 50_000_000
 
 Result = TypeVar("Result", bound=BaseModel)
@@ -60,6 +62,7 @@ class SourceFreshness(BaseModel):
     lag_events: int | None = Field(description="Events that the source holds and the index has not read.")
     lag_seconds: float | None = Field(description="0 when current; when behind, how long ago it was not.")
     pending_vectors: int = Field(description="Chunks that are searchable by text and wait for a vector.")
+    rejects: int | None = sparse("Changes or files that could not be taken in. Their records are missing or old.")
     message: str | None
 
 

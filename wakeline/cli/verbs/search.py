@@ -8,7 +8,7 @@ import typer
 
 from wakeline.cli import options
 from wakeline.cli.terminal.completion import collection_names
-from wakeline.cli.terminal.output import hint, note, say_json
+from wakeline.cli.terminal.output import counted, hint, note, say_json
 from wakeline.domain.errors import Unavailable, UsageError
 
 if TYPE_CHECKING:
@@ -79,3 +79,5 @@ def show(reply: "SearchReply", workspace: "Workspace") -> None:
     show_results(reply.results)
     for text in reply.hints:
         hint(with_command(text, workspace.command))
+    if rejects := sum(source.rejects or 0 for source in reply.freshness.sources):
+        hint(f"With {counted(rejects, 'reject')}, records may be missing or old. See: {workspace.command('rejects')}")
