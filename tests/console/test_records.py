@@ -33,8 +33,10 @@ def test_back_from_a_record_returns_to_the_rows_that_were_shown(visit):
     expect(page.get_by_role("heading", level=1)).to_have_text("Bolt 160")
     page.go_back()
     expect(page.get_by_role("status")).to_contain_text("51\u201361 of 61")
+    expect(page.locator(".source")).to_have_count(0)
     page.get_by_role("button", name="Previous").click()
     expect(page.get_by_role("status")).to_have_text("1\u201350 of 61")
+    expect(page.locator(".source")).to_have_count(1)
 
     visit("search", q="zinc").get_by_role("button", name="Show more").click()
     page.locator(".results h2 a").nth(19).click()

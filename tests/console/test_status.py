@@ -19,7 +19,8 @@ def test_a_reject_shows_its_reason_and_can_be_retried(page, own_shop):
     own_shop.open()
     (own_shop.folder / "drop/<b>broken.pdf").write_bytes(b"%PDF-1.7 and nothing else")
     page.goto(f"{own_shop.url}/#/tables?collection=drop.documents")
-    page.get_by_role("link", name="has rejects").click(timeout=120_000)
+    expect(page.get_by_text("has rejects")).to_be_visible(timeout=120_000)
+    page.get_by_role("link", name="Status").click()
     assert own_shop("search", "연차").stderr.endswith(
         "With 1 reject, records may be missing or old. See: wakeline rejects\n"
     )

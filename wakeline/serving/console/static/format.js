@@ -57,7 +57,7 @@ export function freshness({ sources }) {
       state(source.state),
       source.state === "behind" && source.lag_seconds !== null && `by ${duration(source.lag_seconds)}`,
       source.pending_vectors > 0 && "vectors pending",
-      source.rejects > 0 && h("a", { href: href("status"), title: "Their records are missing or old.", "data-key": `rejects ${source.source}` }, "has rejects"),
+      source.rejects > 0 && h("span.rejected", { title: "Some records are missing or old. Status lists them for an admin." }, "has rejects"),
       source.state === "stalled" && source.message && stored(source.message),
     ),
   );

@@ -88,7 +88,7 @@ export function tablesPage(parameters, visit) {
     const end = start + reply.results.length;
     const span = end ? `${number(start + 1)}–${number(end)} of ${number(reply.total)}` : "No records";
     paint(summary, span + (cursor && !asOf ? ", as they were when you left the first page" : ""), String);
-    paint(sources, reply.freshness, freshness);
+    paint(sources, cursor ? { sources: [] } : reply.freshness, freshness); // A snapshot is not "current".
     next = { cursor: reply.next_cursor, start: end }; // A cursor differs at every call, which is no reason to paint again.
     paint(rows, [reply.results, reply.hints, reply.omitted > 0, order, asOf, start], () => [
       end > 0 && grid(reply.results),
